@@ -1,0 +1,111 @@
+import { cdk8s, javascript, JsonFile } from 'projen';
+
+const project = new cdk8s.ConstructLibraryCdk8s({
+  name: 'cdk8s-haproxy',
+  description: 'Run HAProxy from Git: cdk8s constructs for HAProxy workloads, Ingress and Gateway API',
+  keywords: ['cdk8s', 'haproxy', 'kubernetes', 'ingress', 'gateway-api'],
+  license: 'Apache-2.0',
+  copyrightOwner: 'The cdk8s-haproxy authors',
+  // Fixed, or the licence file would go out of date every January.
+  copyrightPeriod: '2026',
+  author: 'The cdk8s-haproxy authors',
+  authorOrganization: true,
+  // jsii requires both addresses, and the project has no public home yet.
+  authorAddress: 'https://example.com/cdk8s-haproxy',
+  repositoryUrl: 'https://example.com/cdk8s-haproxy.git',
+  defaultReleaseBranch: 'main',
+
+  projenrcTs: true,
+  // Later releases of projen, jsii-rosetta and commander need Node 22.
+  projenVersion: '0.104.9',
+  packageManager: javascript.NodePackageManager.NPM,
+  minNodeVersion: '20.0.0',
+  jsiiVersion: '~6.0.16',
+  typescriptVersion: '~6.0.3',
+  cdk8sVersion: '2.70.106',
+  constructsVersion: '10.8.1',
+  peerDeps: ['cdk8s-plus-30@^2.4.10'],
+  bundledDeps: ['commander@^14.0.3'],
+  devDeps: ['cdk8s-cli@2.207.60', 'fast-check@^4', 'yaml@^2'],
+  bin: { 'cdk8s-haproxy': 'lib/cli/main.js' },
+
+  github: false,
+  release: false,
+  depsUpgrade: false,
+  sampleCode: false,
+  docgenFilePath: 'docs/api.md',
+  eslintOptions: {
+    dirs: ['src'],
+    devdirs: ['test', 'examples'],
+    commandOptions: { fix: false, extraArgs: ['--max-warnings=0'] },
+  },
+  jestOptions: {
+    updateSnapshot: javascript.UpdateSnapshot.NEVER,
+    junitReporting: false,
+    passWithNoTests: false,
+    jestConfig: { collectCoverage: false, testTimeout: 30_000 },
+  },
+});
+
+project.addDevDeps('jsii-rosetta@6.0.17');
+project.npmrc.addConfig('omit-lockfile-registry-resolved', 'true');
+project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
+for (const path of ['/.ci/', '/docs/', '/examples/']) {
+  project.addPackageIgnore(path);
+}
+for (const unused of ['clobber', 'compat', 'eject', 'test:update']) {
+  project.removeTask(unused);
+}
+
+// With an export map the examples import the library by name, as users do.
+project.package.addField('exports', {
+  '.': { types: './lib/index.d.ts', default: './lib/index.js' },
+  './package.json': './package.json',
+  './.jsii': './.jsii',
+});
+new JsonFile(project, 'examples/tsconfig.json', {
+  obj: { extends: '../tsconfig.json', compilerOptions: { noEmit: true, rootDir: '.' }, include: ['**/*.ts'] },
+});
+
+// Each directory may import only from the layers below it.
+const layers = [['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['ingress', 'gateway'], ['cli']];
+project.eslint!.addRules({
+  'import/no-cycle': 'error',
+  'import/no-restricted-paths': ['error', {
+    zones: layers.flatMap((layer, level) => layer.map((directory) => ({
+      target: `src/${directory}`,
+      from: 'src',
+      except: [directory, ...layers.slice(0, level).flat()],
+    }))),
+  }],
+  '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+});
+project.eslint!.addOverride({ files: ['test/**'], rules: { '@typescript-eslint/explicit-function-return-type': 'off' } });
+
+// The tests run the built command line, so they compile first. Linting is a task of its own.
+project.testTask.reset();
+project.testTask.spawn(project.compileTask);
+project.testTask.exec('jest --testPathIgnorePatterns=/test/e2e/ --ci', { receiveArgs: true });
+
+project.addTask('test:e2e', {
+  description: 'Run the end-to-end tests on the cluster named by E2E_KUBECONFIG and E2E_CONTEXT',
+  exec: 'jest --roots=test/e2e --testTimeout=240000 --runInBand --verbose',
+  receiveArgs: true,
+});
+
+project.addTask('typecheck', {
+  description: 'Type-check the source alone, then the tests and the examples',
+  steps: ['.', 'test', 'examples'].map((directory) => ({ exec: `tsc --noEmit -p ${directory}` })),
+});
+
+project.addTask('start', {
+  description: 'Synthesize the examples',
+  steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only examples/synth.ts' }],
+});
+
+// Plain npm scripts, because projen is not installed yet in a fresh clone.
+project.setScript('setup', 'npm ls --include=dev >/dev/null 2>&1 || npm ci --include=dev --no-audit --no-fund');
+project.setScript('prestart', 'npm run --silent setup');
+project.setScript('pretest', 'npm run --silent setup');
+
+project.synth();
