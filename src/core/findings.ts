@@ -1,0 +1,29 @@
+import { Construct } from 'constructs';
+
+const WARNING_METADATA = 'cdk8s-haproxy:warning';
+
+/** Collects what is wrong with one set of props, so that the user sees all of it at once. */
+export class Findings {
+  /** Findings that fail synthesis, together with those of every other construct in the app. */
+  public static of(construct: Construct): Findings {
+    const findings = new Findings((message) => {
+      construct.node.addMetadata(WARNING_METADATA, message);
+      // cdk8s has no channel for warnings, and stdout may be carrying YAML.
+      console.warn(`Warning: [${construct.node.path}] ${message}`);
+    });
+    construct.node.addValidation({ validate: () => [...findings.errors] });
+    return findings;
+  }
+
+  public readonly errors = new Set<string>();
+
+  constructor(public readonly warn: (message: string) => void) {}
+
+  public get failed(): boolean {
+    return this.errors.size > 0;
+  }
+
+  public error(message: string): void {
+    this.errors.add(message);
+  }
+}

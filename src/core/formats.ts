@@ -1,0 +1,55 @@
+import { isIP } from 'net';
+
+/** A kind of string that props accept. */
+export interface TextFormat {
+  /** Completes the sentence "Use ...". */
+  readonly description: string;
+  accepts(text: string): boolean;
+}
+
+export function textFormat(pattern: RegExp, maxLength: number, description: string): TextFormat {
+  return { description, accepts: (text) => text.length <= maxLength && pattern.test(text) };
+}
+
+const LABEL = '[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?';
+const SUBDOMAIN = `${LABEL}(?:\\.${LABEL})*`;
+const LABEL_TEXT = '[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+// The look-ahead keeps IPv4 addresses out: neither Ingress nor Gateway API takes one as a host.
+const DOMAIN = `(?![0-9.]+$)${SUBDOMAIN}`;
+
+export const ANY_TEXT: TextFormat = { description: 'a string', accepts: () => true };
+
+export const NAMESPACE = textFormat(new RegExp(`^${LABEL}$`), 63,
+  'up to 63 lower-case letters, digits and dashes, with no dash at either end');
+
+export const SERVICE_NAME = textFormat(new RegExp(`^(?=[a-z])${LABEL}$`), 63,
+  'up to 63 lower-case letters, digits and dashes, starting with a letter and not ending with a dash');
+
+export const OBJECT_NAME = textFormat(/^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/, 253,
+  'a Kubernetes name: up to 253 lower-case letters, digits, dashes and dots, with a letter or digit at each end');
+
+export const METADATA_KEY = textFormat(new RegExp(`^(?:${SUBDOMAIN}/)?${LABEL_TEXT}$`), 317,
+  'a Kubernetes label or annotation key, such as "example.com/team"');
+
+export const LABEL_VALUE = textFormat(new RegExp(`^(?:${LABEL_TEXT})?$`), 63,
+  'a string of up to 63 letters, digits, dashes, underscores and dots, with a letter or digit at each end');
+
+export const HOSTNAME = textFormat(new RegExp(`^${DOMAIN}$`, 'i'), 253,
+  'a DNS name such as "shop.example.com", with no scheme, port, wildcard or final dot');
+
+export const HOST_PATTERN = textFormat(new RegExp(`^(?:\\*\\.)?${DOMAIN}$`, 'i'), 253,
+  'a DNS name such as "shop.example.com" or "*.example.com", with no scheme, port or final dot');
+
+export const CIDR: TextFormat = {
+  description: 'a CIDR range, such as "192.0.2.0/24" or "2001:db8::/48"',
+  accepts(text) {
+    const [, address = '', length] = /^([0-9a-f:.]+)\/(0|[1-9][0-9]{0,2})$/i.exec(text) ?? [];
+    const version = isIP(address);
+    return version !== 0 && Number(length) <= (version === 4 ? 32 : 128);
+  },
+};
+
+export const ADDRESS_OR_CIDR: TextFormat = {
+  description: `an IP address or ${CIDR.description}`,
+  accepts: (text) => CIDR.accepts(text) || CIDR.accepts(`${text}/0`),
+};

@@ -1,0 +1,229 @@
+import { Duration } from 'cdk8s';
+import { Findings } from './findings';
+import { TextFormat } from './formats';
+
+type Element<T> = NonNullable<T> extends readonly (infer E)[] ? E : never;
+type Entry<T> = NonNullable<T> extends Record<string, infer V> ? V : never;
+
+const LONGEST_QUOTE = 80;
+
+/**
+ * A value from the user's props, with the path that names it in messages.
+ *
+ * Each reader returns `undefined` for a value that is absent or wrong, and records why it is wrong. Reading
+ * therefore always runs to the end and finds every mistake. Types are checked too, since JavaScript apps and
+ * transpile-only TypeScript apps have no compiler to do it.
+ */
+export class Input<T> {
+  /** Starts reading `props`. End with `rejectUnknownKeys`. */
+  public static of<P>(props: P, findings: Findings): Input<P> {
+    return new Input(props, '', findings);
+  }
+
+  /** Reads options that belong to no construct, and so have no synthesis to fail. Throws if they are wrong. */
+  public static readOrThrow<P, R>(subject: string, options: P, read: (input: Input<P>) => R): R {
+    const input = Input.of(options, new Findings((message) => console.warn(`Warning: [${subject}] ${message}`)));
+    const result = read(input);
+    input.rejectUnknownKeys();
+    if (input.findings.failed) {
+      throw new Error([`Invalid ${subject}:`, ...input.findings.errors].join('\n  '));
+    }
+    return result;
+  }
+
+  private fields?: Map<string, Input<unknown>>;
+  private elements?: Input<unknown>[];
+  private rejected = false;
+
+  private constructor(public readonly value: T, public readonly path: string, public readonly findings: Findings) {}
+
+  public get isSet(): boolean {
+    return this.value !== undefined && this.value !== null;
+  }
+
+  /** Records an error that names this value and says what to do about it. Only the first one counts. */
+  public reject(remedy: string): undefined {
+    if (!this.rejected) {
+      this.findings.error(`${this.path || 'props'} is ${describe(this.value)}. ${remedy}`);
+    }
+    this.rejected = true;
+    return undefined;
+  }
+
+  /** Records a warning that names this value. */
+  public warn(advice: string): void {
+    this.findings.warn(`${this.path} is ${describe(this.value)}. ${advice}`);
+  }
+
+  public required(remedy: string): this {
+    if (!this.isSet) {
+      this.reject(remedy);
+    }
+    return this;
+  }
+
+  public forbid(remedy: string): undefined {
+    return this.isSet ? this.reject(remedy) : undefined;
+  }
+
+  public get<K extends keyof NonNullable<T> & string>(key: K): Input<NonNullable<T>[K] | undefined> {
+    this.fields ??= new Map();
+    let field = this.fields.get(key);
+    if (!field) {
+      field = new Input(this.record()?.[key], this.path ? `${this.path}.${key}` : key, this.findings);
+      this.fields.set(key, field);
+    }
+    return field as Input<NonNullable<T>[K] | undefined>;
+  }
+
+  /** The elements of a list. None of them may be missing. */
+  public items(limit = Infinity): Input<Element<T>>[] {
+    this.elements ??= this.list(limit).map((item, index) =>
+      new Input(item, `${this.path}[${index}]`, this.findings).required('Remove it from the list.'));
+    return this.elements as Input<Element<T>>[];
+  }
+
+  /** Like `items`, for a list that must not be absent or empty. */
+  public someItems(remedy: string, limit = Infinity): Input<Element<T>>[] {
+    const items = this.items(limit);
+    if (items.length === 0) {
+      this.reject(remedy);
+    }
+    return items;
+  }
+
+  /** The entries of a map whose keys have the given format, sorted by key. */
+  public entries(keyFormat: TextFormat, limit = Infinity): [string, Input<Entry<T>>][] {
+    const entries = Object.entries(this.record() ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+    if (entries.length > limit) {
+      this.findings.error(`${this.path} has ${entries.length} entries. Use at most ${limit}.`);
+      return [];
+    }
+    return entries.flatMap(([key, value]): [string, Input<Entry<T>>][] => {
+      if (!keyFormat.accepts(key)) {
+        this.findings.error(`${this.path} has the key ${describe(key)}. Use ${keyFormat.description}.`);
+        return [];
+      }
+      const entry = new Input(value as Entry<T>, `${this.path}[${describe(key)}]`, this.findings);
+      return [[key, entry.required('Give it a value, or remove it.')]];
+    });
+  }
+
+  public text(format: TextFormat): string | undefined {
+    return this.check((value) => typeof value === 'string' && format.accepts(value), `Use ${format.description}.`);
+  }
+
+  /** The valid strings of a list. */
+  public texts(format: TextFormat, limit = Infinity): string[] {
+    return this.items(limit).flatMap((item) => item.text(format) ?? []);
+  }
+
+  /** The valid entries of a map of strings. */
+  public textMap(keyFormat: TextFormat, valueFormat: TextFormat, limit = Infinity): Record<string, string> {
+    return Object.fromEntries(this.entries(keyFormat, limit).flatMap(([key, entry]) => {
+      const text = entry.text(valueFormat);
+      return text === undefined ? [] : [[key, text]];
+    }));
+  }
+
+  public integer(min: number, max: number): number | undefined {
+    return this.check(
+      (value) => typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max,
+      `Use a whole number from ${min} to ${max}.`,
+    );
+  }
+
+  public port(): number | undefined {
+    return this.integer(1, 65535);
+  }
+
+  public flag(): boolean | undefined {
+    return this.check((value) => typeof value === 'boolean', 'Use true or false.');
+  }
+
+  public oneOf<V>(allowed: readonly V[]): V | undefined {
+    return allowed.includes(this.value as unknown as V) || !this.isSet
+      ? (this.value ?? undefined) as V | undefined
+      : this.reject(`Use one of ${allowed.map(describe).join(', ')}.`);
+  }
+
+  /** A duration, in whole milliseconds. */
+  public milliseconds(min: Duration, max: Duration): number | undefined {
+    if (!this.isSet) {
+      return undefined;
+    }
+    const millis = millisecondsOf(this.value);
+    return millis !== undefined && millis >= min.toMilliseconds() && millis <= max.toMilliseconds()
+      ? millis
+      : this.reject(`Use a cdk8s Duration from ${min.toHumanString()} to ${max.toHumanString()}.`);
+  }
+
+  /** A Kubernetes struct that is passed on as it is. */
+  public struct(): NonNullable<T> | undefined {
+    return this.record() as NonNullable<T> | undefined;
+  }
+
+  /** A list of Kubernetes structs that are passed on as they are. Each must have a string at the given keys. */
+  public structs(...keys: (keyof Element<T> & string)[]): NonNullable<Element<T>>[] {
+    const isComplete = (struct: NonNullable<Element<T>>): boolean => keys.every((key) => typeof struct[key] === 'string');
+    return this.items().filter((item) => item.struct())
+      .flatMap((item) => item.check<NonNullable<Element<T>>>(isComplete, `Give it a ${keys.join(' and a ')}.`) ?? []);
+  }
+
+  public check<V>(isValid: (value: NonNullable<T>) => boolean, remedy: string): V | undefined {
+    if (!this.isSet) {
+      return undefined;
+    }
+    return isValid(this.value as NonNullable<T>) ? this.value as unknown as V : this.reject(remedy);
+  }
+
+  /** Rejects every key that no reader asked for: a typo must not drop a setting, least of all a restriction. */
+  public rejectUnknownKeys(): void {
+    this.elements?.forEach((element) => element.rejectUnknownKeys());
+    if (!this.fields) {
+      return;
+    }
+    for (const [key, value] of Object.entries(this.record() ?? {})) {
+      const field = this.fields.get(key);
+      if (field) {
+        field.rejectUnknownKeys();
+      } else if (value !== undefined) {
+        const known = [...this.fields.keys()].sort().join(', ');
+        this.findings.error(`${this.path || 'props'} has the unknown key ${describe(key)}. The keys are ${known}.`);
+      }
+    }
+  }
+
+  private record(): Record<string, unknown> | undefined {
+    return this.check((value) => typeof value === 'object' && !Array.isArray(value), 'Use an object.');
+  }
+
+  private list(limit: number): unknown[] {
+    const list = this.check<unknown[]>(Array.isArray, 'Use a list.') ?? [];
+    return list.length <= limit ? list : this.reject(`Use at most ${limit}.`) ?? [];
+  }
+}
+
+/** A value as a message shows it. Objects are not spelled out: they can be huge, and can hold secrets. */
+export function describe(value: unknown): string {
+  if (value === undefined || value === null) {
+    return 'missing';
+  }
+  if (typeof value === 'string') {
+    return JSON.stringify(value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}...` : value);
+  }
+  if (Array.isArray(value)) {
+    return value.length === 0 ? 'empty' : `a list of ${value.length}`;
+  }
+  if (typeof value === 'object' || typeof value === 'function') {
+    const millis = millisecondsOf(value);
+    return millis === undefined ? 'set' : `${millis / 1000}s`;
+  }
+  return String(value);
+}
+
+// Not `instanceof`: the app may have loaded another copy of cdk8s.
+function millisecondsOf(value: unknown): number | undefined {
+  const duration = value as Duration;
+  return typeof duration.toMilliseconds === 'function' ? Math.ceil(duration.toMilliseconds({ integral: false })) : undefined;
+}

@@ -1,0 +1,76 @@
+import { ApiObject, ApiObjectProps, Chart } from 'cdk8s';
+import { Construct } from 'constructs';
+import { ChartState } from './chart-state';
+import { Findings } from './findings';
+import { ANY_TEXT, LABEL_VALUE, METADATA_KEY, NAMESPACE, TextFormat } from './formats';
+import { Input } from './input';
+
+/** Labels and annotations for Kubernetes objects. */
+export interface MetadataOptions {
+  /**
+   * Labels to add.
+   *
+   * @default - only the chart's labels and the construct's own
+   */
+  readonly labels?: Record<string, string>;
+
+  /**
+   * Annotations to add.
+   *
+   * @default - only the construct's own
+   */
+  readonly annotations?: Record<string, string>;
+}
+
+export interface Metadata extends MetadataOptions {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+/** Stands in for a rejected name. It reaches no output, since synthesis fails. */
+export const INVALID_NAME = 'invalid';
+
+export function readName(input: Input<string | undefined>, format: TextFormat): string {
+  return input.required(`Use ${format.description}.`).text(format) ?? INVALID_NAME;
+}
+
+export function readNamespace(input: Input<string | undefined>, scope: Construct): string | undefined {
+  return input.text(NAMESPACE) ?? Chart.of(scope).namespace;
+}
+
+export function readLabels(input: Input<Record<string, string> | undefined>): Record<string, string> {
+  return input.textMap(METADATA_KEY, LABEL_VALUE);
+}
+
+export function readAnnotations(input: Input<Record<string, string> | undefined>): Record<string, string> {
+  return input.textMap(METADATA_KEY, ANY_TEXT);
+}
+
+export function readMetadataOptions(input: Input<MetadataOptions | undefined>): Required<MetadataOptions> {
+  return { labels: readLabels(input.get('labels')), annotations: readAnnotations(input.get('annotations')) };
+}
+
+const owners = new ChartState<ApiObject>();
+
+/**
+ * Adds a Kubernetes object, and rejects a second one of the same name: applying both would keep only the last.
+ *
+ * It is a plain `ApiObject` even for the kinds that cdk8s-plus has a class for. Those classes filter the result
+ * of a JSON patch through their schema, which would silently drop parts of what a user patches in.
+ */
+export function addObject(scope: Construct, id: string, findings: Findings, manifest: ApiObjectProps): ApiObject {
+  const object = new ApiObject(scope, id, manifest);
+  const name = [object.metadata.namespace, object.name].filter(Boolean).join('/');
+  const first = owners.getOrSet(scope, `${object.kind} ${name}`, object);
+  if (first !== object && !findings.failed) {
+    findings.error(`The ${object.kind} "${name}" is also declared by ${first.node.scope!.node.path}. Give one of them another name.`);
+  }
+  return object;
+}
+
+/** Client-side `kubectl apply` copies the whole object into an annotation, and an object's annotations hold 256 KiB. */
+export function fitsClientSideApply(manifest: object): boolean {
+  const json = JSON.stringify(manifest);
+  // Go's JSON encoder spends six bytes on each of these. The last KiB is left for the chart's labels.
+  return Buffer.byteLength(json) + 5 * (json.match(/[<>&]/g)?.length ?? 0) <= 255 * 1024;
+}

@@ -1,0 +1,37 @@
+/** A release of Gateway API's CRDs. */
+export enum GatewayApiVersion {
+  /** 1.3. TLS passthrough and TLS to a backend need its experimental channel. */
+  V1_3 = '1.3',
+  /** 1.4. TLS passthrough needs its experimental channel. */
+  V1_4 = '1.4',
+  /** 1.5. */
+  V1_5 = '1.5',
+  /** 1.6. */
+  V1_6 = '1.6',
+}
+
+export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
+
+export type GatewayKind = 'Gateway' | 'HTTPRoute' | 'TLSRoute' | 'BackendTLSPolicy' | 'ReferenceGrant';
+
+export interface GatewayApi {
+  readonly name: GatewayApiVersion;
+  readonly versions: Record<GatewayKind, string>;
+  readonly redirectCodes: number[];
+}
+
+// ReferenceGrant is v1beta1 throughout: every release serves that, and not every implementation watches v1.
+const V1_5 = {
+  versions: { Gateway: 'v1', HTTPRoute: 'v1', TLSRoute: 'v1', BackendTLSPolicy: 'v1', ReferenceGrant: 'v1beta1' },
+  redirectCodes: [301, 302, 303, 307, 308],
+};
+const V1_4 = { versions: { ...V1_5.versions, TLSRoute: 'v1alpha2' }, redirectCodes: [301, 302] };
+const V1_3 = { ...V1_4, versions: { ...V1_4.versions, BackendTLSPolicy: 'v1alpha3' } };
+
+export function gatewayApi(name: GatewayApiVersion = GatewayApiVersion.V1_5): GatewayApi {
+  return { name, ...{ 1.3: V1_3, 1.4: V1_4, 1.5: V1_5, 1.6: V1_5 }[name] };
+}
+
+export function typeMeta(api: GatewayApi, kind: GatewayKind): { apiVersion: string; kind: string } {
+  return { apiVersion: `${GATEWAY_GROUP}/${api.versions[kind]}`, kind };
+}

@@ -1,0 +1,57 @@
+import { Construct } from 'constructs';
+import { GatewayApi, typeMeta } from './api-versions';
+import { ChartState } from '../core/chart-state';
+import { Findings } from '../core/findings';
+import { fitName } from '../core/names';
+import { addObject } from '../core/objects';
+import { Backend, Route } from '../routes/model';
+import { IRouteTarget } from '../routes/target';
+
+interface Use {
+  readonly backend: Backend;
+  readonly owner: Construct;
+}
+
+const usesByService = new ChartState<Map<string, Use>>();
+
+/** Adds a BackendTLSPolicy for each Service, or named port of one, that the route reaches over TLS. */
+export function addBackendTlsPolicies(route: Route, target: IRouteTarget, api: GatewayApi, scope: Construct, findings: Findings): void {
+  for (const backend of route.rules.flatMap((rule) => rule.backends)) {
+    const { service, portName, tls } = backend;
+    const namespace = backend.namespace ?? route.namespace;
+    checkAgreement(usesByService.getOrSet(target, `${namespace}/${service}`, new Map()), { backend, owner: scope }, findings);
+
+    const name = [`${route.name}-${service}`, portName, backend.namespace && `from-${route.namespace}`].filter(Boolean).join('.');
+    const id = `BackendTls-${namespace}-${name}`;
+    if (!tls || scope.node.tryFindChild(id)) {
+      continue;
+    }
+    addObject(scope, id, findings, {
+      ...typeMeta(api, 'BackendTLSPolicy'),
+      metadata: { name: fitName(name), namespace, labels: route.labels },
+      spec: {
+        targetRefs: [{ group: '', kind: 'Service', name: service, sectionName: portName }],
+        validation: {
+          hostname: tls.hostname ?? `${service}.${namespace}.svc`,
+          ...tls.caConfigMapName
+            ? { caCertificateRefs: [{ group: '', kind: 'ConfigMap', name: tls.caConfigMapName }] }
+            : { wellKnownCACertificates: 'System' },
+        },
+      },
+    });
+  }
+}
+
+/** A policy belongs to the Service and not to the route, so it changes how every other rule reaches that Service. */
+function checkAgreement(uses: Map<string, Use>, use: Use, findings: Findings): void {
+  const { backend } = use;
+  const coversAllPorts = ({ tls, portName }: Backend): boolean => tls !== undefined && !portName;
+  const settings = ({ tls }: Backend): string => JSON.stringify(tls && [tls.hostname, tls.caConfigMapName]);
+  for (const other of uses.values()) {
+    const shared = other.backend.port === backend.port || coversAllPorts(backend) || coversAllPorts(other.backend);
+    if (shared && settings(other.backend) !== settings(backend)) {
+      findings.error(`${backend.source}.tls differs from that of ${other.backend.source} in ${other.owner.node.path}, but on a Gateway one policy covers the Service "${backend.service}". Make them agree, or use two ports and set portName.`);
+    }
+  }
+  uses.set(`${backend.port} ${backend.portName} ${settings(backend)}`, use);
+}

@@ -1,0 +1,118 @@
+import { LIST_LIMIT, Part, splitStably } from './split';
+import { groupBy, nonEmpty } from '../core/collections';
+import { formatTime } from '../haproxy-cfg/values';
+import { Backend, Match, Rule, Tls } from '../routes/model';
+import { matchKey, overlaps, rankKey } from '../routes/precedence';
+import { HeaderChanges, PathType, UrlRewrite } from '../routes/rule-props';
+import { Refuse } from '../routes/target';
+
+const MATCHES_PER_RULE = 64;
+const MATCHES_PER_ROUTE = 128;
+
+/*
+ * Every field that the API server would default is written out. Argo CD would otherwise see the defaults as drift.
+ */
+
+export interface HttpRouteRule {
+  readonly matches: object[];
+  readonly filters?: object[];
+  readonly backendRefs?: object[];
+  readonly timeouts?: object;
+}
+
+/** Renders rules, and spreads them over as many HTTPRoutes as they need without changing which one wins. */
+export function httpRuleParts(rules: Rule[], refuse: Refuse): Part<HttpRouteRule>[] {
+  const rendered = new Map(rules.map((rule) => [rule, renderRule(rule)]));
+  const render = (members: Rule[]): HttpRouteRule[] => members.flatMap((rule) => rendered.get(rule)!);
+  const fits = (groups: Rule[][]): boolean => {
+    const all = render(groups.flat());
+    return all.length <= LIST_LIMIT && all.flatMap((rule) => rule.matches).length <= MATCHES_PER_ROUTE;
+  };
+
+  const groups = orderDependentGroups(rules).filter((group) => {
+    if (!fits([group])) {
+      refuse(`${group[0].source} with its ${group.length - 1} ties for "${group[0].match.path}"`, 'only their order tells them apart, and they do not fit in one HTTPRoute', 'Make them exclusive, such as by one header with different values.');
+    }
+    return fits([group]);
+  });
+  return splitStably(groups, 'part', (group) => group.map(({ match }) => matchKey(match)).sort()[0], fits).map(({ suffix, items }) => {
+    const members = new Set(items.flat());
+    return { suffix, items: render(rules.filter((rule) => members.has(rule))) };
+  });
+}
+
+/** Redirects just the requests that `rules` match, since other routes may share the host. */
+export function httpsRedirectRules(rules: HttpRouteRule[], redirect: NonNullable<Tls['redirect']>): HttpRouteRule[] {
+  const matches = rules.flatMap((rule) => rule.matches);
+  const requestRedirect = { scheme: 'https', port: redirect.port === 443 ? undefined : redirect.port, statusCode: redirect.statusCode };
+  return Array.from({ length: Math.ceil(matches.length / MATCHES_PER_RULE) }, (_, index) => ({
+    matches: matches.slice(index * MATCHES_PER_RULE, (index + 1) * MATCHES_PER_RULE),
+    filters: [{ type: 'RequestRedirect', requestRedirect }],
+  }));
+}
+
+export function backendRef({ service, namespace, port, weight }: Backend): object {
+  return { group: '', kind: 'Service', name: service, namespace, port, weight };
+}
+
+/**
+ * Groups the rules whose order matters. Specificity decides across HTTPRoutes as it does within one, but a tie across
+ * HTTPRoutes goes to the older object, so rules that tie for some request must stay together.
+ */
+function orderDependentGroups(rules: Rule[]): Rule[][] {
+  return groupBy(rules, ({ match }) => rankKey(match)).flatMap((ties) => ties.reduce((groups: Rule[][], rule) => {
+    const joined = new Set(groups.filter((group) => group.some((other) => overlaps(rule.match, other.match))));
+    return [...groups.filter((group) => !joined.has(group)), [...[...joined].flat(), rule]];
+  }, []));
+}
+
+function renderRule(rule: Rule): HttpRouteRule[] {
+  const { redirect, rewrite } = rule;
+  const [request, backendRequest] = [rule.requestTimeoutMillis, rule.backendTimeoutMillis].map(duration);
+  const [requestHeaderModifier, responseHeaderModifier] = [rule.requestHeaders, rule.responseHeaders].map(headerModifier);
+  const action = {
+    filters: nonEmpty([
+      requestHeaderModifier && { type: 'RequestHeaderModifier', requestHeaderModifier },
+      responseHeaderModifier && { type: 'ResponseHeaderModifier', responseHeaderModifier },
+      rewrite && { type: 'URLRewrite', urlRewrite: urlChange(rewrite) },
+      redirect && { type: 'RequestRedirect', requestRedirect: { ...urlChange(redirect), scheme: redirect.scheme, port: redirect.port, statusCode: redirect.statusCode } },
+    ].filter((filter) => filter !== undefined)),
+    backendRefs: nonEmpty(rule.backends.map(backendRef)),
+    timeouts: (request ?? backendRequest) ? { request, backendRequest } : undefined,
+  };
+  const matches = renderMatches(rule.match);
+  // A rule that replaces a prefix may have only one match.
+  return (rewrite ?? redirect)?.replacePrefix ? matches.map((match) => ({ matches: [match], ...action })) : [{ matches, ...action }];
+}
+
+function renderMatches({ pathType, path, methods, headers, query }: Match): object[] {
+  const exact = (fields: Record<string, string>): object[] | undefined => nonEmpty(namesAndValues(fields).map((field) => ({ type: 'Exact', ...field })));
+  return (nonEmpty(methods) ?? [undefined]).map((method) => ({
+    path: { type: pathType === PathType.EXACT ? 'Exact' : 'PathPrefix', value: path },
+    method,
+    headers: exact(headers),
+    queryParams: exact(query),
+  }));
+}
+
+function headerModifier({ set, add, remove }: Required<HeaderChanges>): object | undefined {
+  const modifier = { set: nonEmpty(namesAndValues(set)), add: nonEmpty(namesAndValues(add)), remove: nonEmpty(remove) };
+  return Object.values(modifier).some(Boolean) ? modifier : undefined;
+}
+
+function urlChange({ host, replacePath, replacePrefix }: UrlRewrite): object {
+  const wholePath = replacePath && { type: 'ReplaceFullPath', replaceFullPath: replacePath };
+  return { hostname: host, path: replacePrefix ? { type: 'ReplacePrefixMatch', replacePrefixMatch: replacePrefix } : wholePath };
+}
+
+function namesAndValues(fields: Record<string, string>): object[] {
+  return Object.entries(fields).map(([name, value]) => ({ name, value }));
+}
+
+/** Gateway API allows five digits for each unit. */
+function duration(millis: number | undefined): string | undefined {
+  if (millis === undefined) {
+    return undefined;
+  }
+  return millis > 99_999 && millis % 1000 ? `${Math.floor(millis / 1000)}s${millis % 1000}ms` : formatTime(millis);
+}

@@ -1,0 +1,103 @@
+import { GATEWAY_GROUP } from './api-versions';
+import { AllowedNamespaces, GatewayListener, ListenerProtocol } from './gateway-props';
+import { nonEmpty, repeated, sortedUnique } from '../core/collections';
+import { HOST_PATTERN, NAMESPACE, OBJECT_NAME } from '../core/formats';
+import { Input } from '../core/input';
+import { fitName } from '../core/names';
+import { readLabels } from '../core/objects';
+
+export const MOST_LISTENERS = 64;
+
+/** A listener that passed its checks, with its defaults. */
+export interface Listener extends GatewayListener {
+  readonly name: string;
+  readonly port: number;
+}
+
+export type DefaultPorts = Record<ListenerProtocol, number>;
+
+export const USUAL_PORTS: DefaultPorts = { HTTP: 80, HTTPS: 443, TLS: 443 };
+
+export const HTTP_LISTENER: Listener = { name: listenerName(ListenerProtocol.HTTP), protocol: ListenerProtocol.HTTP, port: USUAL_PORTS.HTTP };
+
+/** The default name. Two repositories arrive at it independently, so it must never change. */
+export function listenerName(protocol: ListenerProtocol, hostname?: string): string {
+  const host = hostname?.startsWith('*') ? `-wildcard${hostname.slice(1)}` : hostname && `.${hostname}`;
+  return fitName(`${protocol.toLowerCase()}${host ?? ''}`);
+}
+
+export function readListeners(input: Input<GatewayListener[] | undefined>, ports: DefaultPorts, gatewayNamespace: string | undefined): Listener[] {
+  return input.someItems('List at least one, or remove the setting.', MOST_LISTENERS).map((item): Listener => {
+    const protocols = Object.values(ListenerProtocol);
+    const protocol = item.get('protocol').required(`Use one of ${protocols.join(', ')}.`).oneOf(protocols) ?? ListenerProtocol.HTTP;
+    const hostname = item.get('hostname').text(HOST_PATTERN)?.toLowerCase();
+    if (protocol !== ListenerProtocol.HTTPS) {
+      [item.get('secretName'), item.get('secretNamespace')].forEach((setting) => setting.forbid('Only an HTTPS listener has a certificate. Remove it.'));
+    }
+    return {
+      protocol,
+      hostname,
+      name: item.get('name').text(OBJECT_NAME) ?? listenerName(protocol, hostname),
+      port: item.get('port').port() ?? ports[protocol],
+      secretName: item.get('secretName').text(OBJECT_NAME),
+      secretNamespace: item.get('secretNamespace').text(NAMESPACE) ?? gatewayNamespace,
+      allowedNamespaces: readAllowedNamespaces(item.get('allowedNamespaces')),
+    };
+  });
+}
+
+/** What the API server would refuse in a Gateway's listeners, or an implementation would mark as conflicted. */
+export function listenerErrors(listeners: Listener[]): string[] {
+  const isPlain = (listener: Listener): boolean => listener.protocol === ListenerProtocol.HTTP;
+  const plainPorts = new Set(listeners.filter(isPlain).map(({ port }) => port));
+  return sortedUnique([
+    ...listeners.length > MOST_LISTENERS
+      ? [`With its routes' hosts the Gateway has ${listeners.length} listeners, and Gateway API allows ${MOST_LISTENERS}. Share a wildcard listener, or use a second Gateway.`] : [],
+    ...repeated(listeners.map(({ name }) => name)).map((name) => `Two listeners are named "${name}". Give one of them another name.`),
+    ...repeated(listeners.map(({ port, hostname }) => `port ${port} for ${hostname ? `"${hostname}"` : 'every host'}`))
+      .map((address) => `Two listeners take ${address}. Remove one, or change its port or hostname.`),
+    ...listeners.filter((listener) => !isPlain(listener) && plainPorts.has(listener.port))
+      .map(({ port }) => `Port ${port} has both plain HTTP and TLS listeners. Move one kind to another port.`),
+  ]);
+}
+
+export function readAllowedNamespaces(input: Input<AllowedNamespaces | undefined>): AllowedNamespaces | undefined {
+  if (!input.isSet) {
+    return undefined;
+  }
+  const allowed = {
+    names: nonEmpty(sortedUnique(input.get('names').texts(NAMESPACE))),
+    matchLabels: nonEmpty(readLabels(input.get('matchLabels'))),
+    all: input.get('all').flag(),
+  };
+  return Object.values(allowed).filter(Boolean).length === 1 ? allowed : input.reject('Give it exactly one of names, matchLabels and all, not empty.');
+}
+
+export function renderListener(listener: Listener, gatewayNamespace: string | undefined, fallback: AllowedNamespaces): object {
+  const { name, protocol, port, hostname, secretName, secretNamespace } = listener;
+  const certificateRef = { group: '', kind: 'Secret', name: secretName, namespace: secretNamespace === gatewayNamespace ? undefined : secretNamespace };
+  return {
+    name,
+    protocol,
+    port,
+    hostname,
+    tls: { HTTP: undefined, HTTPS: { mode: 'Terminate', certificateRefs: [certificateRef] }, TLS: { mode: 'Passthrough' } }[protocol],
+    allowedRoutes: {
+      namespaces: renderNamespaces(listener.allowedNamespaces ?? fallback, gatewayNamespace),
+      // An implementation may otherwise take TCPRoutes here too.
+      kinds: protocol === ListenerProtocol.TLS ? [{ group: GATEWAY_GROUP, kind: 'TLSRoute' }] : undefined,
+    },
+  };
+}
+
+function renderNamespaces({ all, matchLabels, names = [] }: AllowedNamespaces, gatewayNamespace: string | undefined): object {
+  if (all) {
+    return { from: 'All' };
+  }
+  if (matchLabels) {
+    return { from: 'Selector', selector: { matchLabels } };
+  }
+  return names.every((name) => name === gatewayNamespace)
+    ? { from: 'Same' }
+    : { from: 'Selector', selector: { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: names }] } };
+}

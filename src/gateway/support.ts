@@ -1,0 +1,58 @@
+import { GatewayApi } from './api-versions';
+import { LIST_LIMIT } from './split';
+import { Backend, Route, Rule } from '../routes/model';
+import { HAPROXY_ANNOTATION, Refuse } from '../routes/target';
+
+/** Refuses each part of a route that Gateway API has no field for. */
+export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refuse): void {
+  const checkRedirectCode = (field: string, code: number | undefined): void => {
+    if (code && !api.redirectCodes.includes(code)) {
+      refuse(field, `Gateway API ${api.name} has no ${code} redirect`, `Use ${api.redirectCodes.join(' or ')}, or a later gatewayApiVersion.`);
+    }
+  };
+  checkRedirectCode('tls.httpsRedirectCode', route.tls?.redirect?.statusCode);
+  for (const key of Object.keys(route.annotations).filter((name) => HAPROXY_ANNOTATION.test(name))) {
+    refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
+  }
+
+  for (const rule of route.rules) {
+    for (const source of rule.access.sources) {
+      refuse(source, 'Gateway API has no way to restrict who gets in', 'Keep this route on an Ingress, or enforce the restriction in the app.');
+    }
+    checkRedirectCode(`${rule.source}.redirect.statusCode`, rule.redirect?.statusCode);
+    if (route.tls?.passthrough && rule.backendTimeoutMillis) {
+      refuse(`${rule.source}.timeouts.backend`, 'a TLSRoute has no timeouts', 'Remove it.');
+    }
+    checkListSizes(rule, refuse);
+    rule.backends.forEach((backend) => checkBackend(route, backend, refuse));
+  }
+}
+
+function checkListSizes(rule: Rule, refuse: Refuse): void {
+  const check = (field: string, list: object): void => {
+    const size = Object.keys(list).length;
+    if (size > LIST_LIMIT) {
+      refuse(`${rule.source}.${field}`, `it has ${size} entries, and Gateway API allows ${LIST_LIMIT}`, 'Use fewer.');
+    }
+  };
+  check('backends', rule.backends);
+  check('headers', rule.match.headers);
+  check('query', rule.match.query);
+  for (const key of ['requestHeaders', 'responseHeaders'] as const) {
+    Object.entries(rule[key]).forEach(([change, list]) => check(`${key}.${change}`, list));
+  }
+}
+
+function checkBackend(route: Route, { source, namespace, tls }: Backend, refuse: Refuse): void {
+  const nameTheNamespace = "Set the route's or the chart's namespace.";
+  if (namespace && !route.namespace) {
+    refuse(`${source}.namespace`, `the ReferenceGrant in "${namespace}" must name the route's namespace`, nameTheNamespace);
+  }
+  if (tls?.insecureSkipVerify) {
+    refuse(`${source}.tls.insecureSkipVerify`, 'a BackendTLSPolicy always verifies', "Set caConfigMapName to the backend's CA instead.");
+  } else if (tls?.caSecretName && !tls.caConfigMapName) {
+    refuse(`${source}.tls.caSecretName`, 'a BackendTLSPolicy takes its CA from a ConfigMap', 'Set caConfigMapName as well.');
+  } else if (tls && !tls.hostname && !(namespace ?? route.namespace)) {
+    refuse(`${source}.tls`, "the name to verify is made from the Service's namespace", `${nameTheNamespace} Or set tls.hostname.`);
+  }
+}

@@ -1,0 +1,137 @@
+/** One line of a haproxy.cfg that says something. */
+export interface Directive {
+  /** Counted from 1. */
+  readonly line: number;
+  /** With quotes and escapes resolved. Environment variables stay as they were written. */
+  readonly words: string[];
+  /** The column just past the last word, where a comment may follow. */
+  readonly end: number;
+  /** Whether an environment variable decides what some word says. */
+  readonly usesEnvironment: boolean;
+  /** Whether it stands in an `.if` block, and so may not apply. */
+  readonly conditional: boolean;
+}
+
+export interface Section {
+  /** `global`, `frontend` and so on. */
+  readonly keyword: string;
+  readonly name: string;
+  readonly header: Directive;
+  readonly directives: Directive[];
+  /** The `defaults` section that this one inherits from. */
+  readonly defaults?: Section;
+}
+
+export interface HaproxyConfig {
+  /** The text, with no byte order mark and no line endings. */
+  readonly lines: string[];
+  readonly sections: Section[];
+}
+
+const PROXY_KEYWORDS = new Set(['frontend', 'backend', 'listen']);
+const SECTION_KEYWORDS = new Set([
+  ...PROXY_KEYWORDS, 'global', 'defaults', 'acme', 'cache', 'crt-store', 'fcgi-app', 'healthcheck', 'http-errors',
+  'log-forward', 'log-profile', 'mailers', 'peers', 'program', 'resolvers', 'ring', 'traces', 'userlist',
+]);
+
+/**
+ * Splits a haproxy.cfg into sections and words, as HAProxy does.
+ *
+ * It judges nothing and never throws: only the binary that will run a config knows whether it is valid.
+ */
+export function parseConfig(text: string): HaproxyConfig {
+  const lines = text.replace(/^\uFEFF/, '').trimEnd().split(/\r\n?|\n/);
+  const sections: Section[] = [];
+  const namedDefaults = new Map<string, Section>();
+  let lastDefaults: Section | undefined;
+  let depth = 0;
+
+  lines.forEach((line, index) => {
+    const directive = { ...splitWords(line), line: index + 1, conditional: depth > 0 };
+    const [keyword, ...args] = directive.words;
+    if (keyword === undefined || keyword.startsWith('.')) {
+      depth += Number(keyword === '.if') - Number(keyword === '.endif');
+    } else if (SECTION_KEYWORDS.has(keyword)) {
+      const implicitDefaults = PROXY_KEYWORDS.has(keyword) ? lastDefaults : undefined;
+      const defaults = args.at(-2) === 'from' ? namedDefaults.get(args.at(-1)!) : implicitDefaults;
+      const section = { keyword, name: args[0] ?? '', header: directive, directives: [], defaults };
+      sections.push(section);
+      if (keyword === 'defaults') {
+        lastDefaults = section;
+        namedDefaults.set(section.name, section);
+      }
+    } else {
+      sections.at(-1)?.directives.push(directive);
+    }
+  });
+  return { lines, sections };
+}
+
+export function isProxy(section: Section): boolean {
+  return PROXY_KEYWORDS.has(section.keyword);
+}
+
+export function isFrontend(section: Section): boolean {
+  return section.keyword === 'frontend' || section.keyword === 'listen';
+}
+
+/** Whether a directive begins with the given words. */
+export function begins(directive: Directive, ...words: string[]): boolean {
+  return words.every((word, index) => directive.words[index] === word);
+}
+
+/** The backends that a frontend names. */
+export function backendNames(frontend: Section): string[] {
+  return frontend.directives
+    .filter((directive) => begins(directive, 'use_backend') || begins(directive, 'default_backend'))
+    .map(({ words }) => words[1]);
+}
+
+/** The directives of all `global` sections that begin with one of the keywords. */
+export function globalDirectives(config: HaproxyConfig, ...keywords: string[]): Directive[] {
+  return config.sections
+    .filter((section) => section.keyword === 'global')
+    .flatMap((section) => section.directives.filter((directive) => keywords.includes(directive.words[0])));
+}
+
+/** Makes a lookup of the last matching directive that applies to a section: its own, or else an inherited one. */
+export function inheritedLookup(config: HaproxyConfig, matches: (directive: Directive) => boolean): (section: Section) => Directive | undefined {
+  // A section follows the one that it inherits from, so one pass resolves chains of any length.
+  const found = new Map<Section | undefined, Directive | undefined>();
+  for (const section of config.sections) {
+    found.set(section, section.directives.filter(matches).at(-1) ?? found.get(section.defaults));
+  }
+  return (section) => found.get(section);
+}
+
+function splitWords(line: string): Pick<Directive, 'words' | 'end' | 'usesEnvironment'> {
+  const words: string[] = [];
+  let word: string | undefined;
+  let quote: string | undefined;
+  let usesEnvironment = false;
+  let end = 0;
+
+  for (let column = 0; column < line.length && (quote || line[column] !== '#'); column++) {
+    const char = line[column];
+    if (!quote && (char === ' ' || char === '\t')) {
+      if (word !== undefined) {
+        words.push(word);
+      }
+      word = undefined;
+      continue;
+    }
+    word ??= '';
+    if (char === '\\' && quote !== "'" && /[ \\#"'$]/.test(line[column + 1] ?? '')) {
+      word += line[++column];
+    } else if (char === quote) {
+      quote = undefined;
+    } else if (!quote && (char === '"' || char === "'")) {
+      quote = char;
+    } else {
+      usesEnvironment ||= char === '$' && quote === '"';
+      word += char;
+    }
+    end = column + 1;
+  }
+  return { words: word === undefined ? words : [...words, word], end, usesEnvironment };
+}

@@ -1,0 +1,26 @@
+export type { MetadataOptions } from './core/objects';
+
+export { HapticRelease, type HapticReleaseOptions } from './versions/haptic';
+export type { ImageOptions } from './versions/image';
+export { HaproxyRelease, type HaproxyReleaseOptions } from './versions/release';
+export { HaproxyFeature, HaproxySeries } from './versions/series';
+
+export * from './workload/haproxy-deployment';
+export * from './workload/haproxy-deployment-props';
+export type { MetricsOptions, ServiceMonitorOptions } from './workload/metrics';
+export type { PodOptions } from './workload/pod';
+export type { AutoscalingOptions, RolloutOptions } from './workload/rollout';
+export { IpFamilyPolicy, type PublicPort, type PublicServiceOptions, TrafficPolicy } from './workload/service';
+
+export * from './routes/app-route';
+export * from './routes/route-props';
+export * from './routes/rule-props';
+export type { IRouteTarget } from './routes/target';
+
+export { HaproxyIngressClass, type HaproxyIngressClassProps, type IHaproxyIngressClass } from './ingress/ingress-class';
+export * from './ingress/ingress-controller';
+
+export { GatewayApiVersion } from './gateway/api-versions';
+export * from './gateway/gateway-props';
+export * from './gateway/platform-gateway';
+export type { IPlatformGateway } from './gateway/render';

@@ -1,0 +1,72 @@
+import { formatTime } from '../haproxy-cfg/values';
+import { Backend, Redirect, Route, Rule } from '../routes/model';
+import { UrlRewrite } from '../routes/rule-props';
+
+export const ANNOTATION_PREFIX = 'haproxy.org/';
+
+/** The controller's settings for one rule, by annotation name with no prefix. */
+export type Settings = Record<string, string>;
+
+export function settingsFor(route: Route, rule: Rule, backend: Backend | undefined): Settings {
+  const { access, rewrite, redirect } = rule;
+  const httpsRedirect = route.tls?.redirect;
+  const backendSettings = defined({
+    'ssl-passthrough': route.tls?.passthrough ? 'true' : undefined,
+    'timeout-server': rule.backendTimeoutMillis ? formatTime(rule.backendTimeoutMillis) : undefined,
+    'server-ssl': backend?.tls && 'true',
+    'server-ca': backend?.tls?.caSecretName && `${route.namespace}/${backend.tls.caSecretName}`,
+  });
+  return defined({
+    ...backendSettings,
+    // Otherwise every Ingress that names this Service would share one backend, and so these settings.
+    'standalone-backend': Object.keys(backendSettings).length > 0 ? 'true' : undefined,
+    // Both are always written: the controller redirects whenever an Ingress has TLS, and by default to port 8443.
+    'ssl-redirect': route.tls && String(httpsRedirect !== undefined),
+    'ssl-redirect-port': httpsRedirect?.port.toString(),
+    'ssl-redirect-code': httpsRedirect?.statusCode.toString(),
+    'allow-list': access.allow?.join(','),
+    'deny-list': access.deny?.join(','),
+    'auth-type': access.basicAuth && 'basic-auth',
+    'auth-secret': access.basicAuth?.secretName,
+    'auth-realm': access.basicAuth?.realm,
+    'request-redirect': redirect && `${redirectScheme(route, redirect)}://${redirect.host}${redirect.port ? `:${redirect.port}` : ''}`,
+    'request-redirect-code': redirect?.statusCode.toString(),
+    'set-host': rewrite?.host,
+    'path-rewrite': rewrite && pathRewrite(rule.match.path, rewrite),
+    'request-set-header': headerLines(rule.requestHeaders.set),
+    'response-set-header': headerLines(rule.responseHeaders.set),
+  });
+}
+
+/** The controller needs a fixed scheme. A route that redirects to HTTPS first has only one. */
+export function redirectScheme(route: Route, redirect: Redirect): string | undefined {
+  return redirect.scheme ?? (route.tls?.redirect && 'https');
+}
+
+function pathRewrite(matchedPath: string, { replacePath, replacePrefix }: UrlRewrite): string | undefined {
+  if (replacePath) {
+    return escape(replacePath);
+  }
+  if (!replacePrefix || replacePrefix === matchedPath) {
+    return undefined;
+  }
+  // Only requests that have matched the prefix get here, so "." can stand for whatever would need escaping.
+  const prefix = matchedPath === '/' ? '' : matchedPath.replace(/[^\w/-]/g, '.');
+  return replacePrefix === '/' ? `^${prefix}/?(.*)$ /\\1` : `^${prefix}(.*)$ ${escape(replacePrefix)}\\1`;
+}
+
+function headerLines(headers: Record<string, string>): string | undefined {
+  return Object.entries(headers).map(([name, value]) => `${name} "${escape(value)}"`).join('\n') || undefined;
+}
+
+/**
+ * The controller copies these values into haproxy.cfg as log formats, and parses the file again itself. A hex escape
+ * is the one form that both parsers leave alone.
+ */
+function escape(text: string): string {
+  return text.replace(/%/g, '%%').replace(/["'\\$#]/g, (char) => `\\x${char.charCodeAt(0).toString(16)}`);
+}
+
+function defined(settings: Record<string, string | undefined>): Settings {
+  return Object.fromEntries(Object.entries(settings).filter((entry): entry is [string, string] => entry[1] !== undefined));
+}

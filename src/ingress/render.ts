@@ -1,0 +1,97 @@
+import { k8s } from 'cdk8s-plus-30';
+import { Construct } from 'constructs';
+import { ANNOTATION_PREFIX, Settings, settingsFor } from './annotations';
+import { Findings } from '../core/findings';
+import { fitName, shortHash } from '../core/names';
+import { addObject, fitsClientSideApply } from '../core/objects';
+import { Route, Rule } from '../routes/model';
+import { PathType } from '../routes/rule-props';
+import { HAPROXY_ANNOTATION } from '../routes/target';
+
+const REDIRECT_SERVICE_PORT = 80;
+
+interface IngressPath {
+  readonly path: k8s.HttpIngressPath;
+  readonly settings: Settings;
+}
+
+/**
+ * Adds a route's Ingresses.
+ *
+ * Annotations hold for a whole Ingress. The one with the route's name has the broadest rule and all that share its
+ * annotations. Each other rule gets an Ingress named after its path, so changing a rule's settings renames nothing.
+ */
+export function addIngresses(route: Route, className: string, scope: Construct, findings: Findings): void {
+  const redirectService = fitName(`redirect-${route.name.replaceAll('.', '-')}`, 63);
+  if (route.rules.some((rule) => rule.redirect)) {
+    // The controller skips a path whose Service is missing. This one has no pods, so it can expose nothing.
+    addObject(scope, 'RedirectService', findings, k8s.KubeService.manifest({
+      metadata: { name: redirectService, namespace: route.namespace, labels: route.labels },
+      spec: { type: 'ClusterIP', clusterIp: 'None', ports: [{ name: 'http', port: REDIRECT_SERVICE_PORT, protocol: 'TCP' }] },
+    }));
+  }
+
+  const paths = [...route.rules].sort(broadestFirst).map((rule) => ingressPath(route, rule, redirectService));
+  const baseSettings = JSON.stringify(paths[0]?.settings);
+  const isBase = ({ settings }: IngressPath): boolean => JSON.stringify(settings) === baseSettings;
+
+  const add = (id: string, name: string, members: IngressPath[]): void => {
+    const manifest = k8s.KubeIngress.manifest({
+      metadata: { name, namespace: route.namespace, labels: route.labels, annotations: annotationsFor(route, members[0].settings, findings) },
+      spec: {
+        ingressClassName: className,
+        tls: route.tls && [{ hosts: route.hosts, secretName: route.tls.secretName }],
+        rules: route.hosts.map((host) => ({ host, http: { paths: members.map(({ path }) => path) } })),
+      },
+    });
+    if (!fitsClientSideApply(manifest)) {
+      findings.error(`${route.hosts.length} hosts with ${members.length} paths each make the Ingress "${name}" too large for kubectl apply. Spread the hosts over several routes.`);
+    }
+    addObject(scope, id, findings, manifest);
+  };
+
+  // The narrow ones first: while they are being applied, a restricted path must not fall to a broader, open one.
+  for (const own of paths.filter((path) => !isBase(path))) {
+    const suffix = `${slug(own.path.path!)}${shortHash(`${own.path.pathType} ${own.path.path}`)}`;
+    // Rules that only a refused match tells apart would share this ID.
+    if (!scope.node.tryFindChild(suffix)) {
+      add(suffix, fitName(`${route.name}-${suffix}`), [own]);
+    }
+  }
+  if (paths.length > 0) {
+    add('Resource', route.name, paths.filter(isBase));
+  }
+}
+
+function ingressPath(route: Route, rule: Rule, redirectService: string): IngressPath {
+  const backend = rule.backends.find(({ weight }) => weight > 0);
+  return {
+    settings: settingsFor(route, rule, backend),
+    path: {
+      path: rule.match.path,
+      pathType: rule.match.pathType === PathType.EXACT ? 'Exact' : 'Prefix',
+      backend: { service: { name: backend?.service ?? redirectService, port: { number: backend?.port ?? REDIRECT_SERVICE_PORT } } },
+    },
+  };
+}
+
+function annotationsFor(route: Route, settings: Settings, findings: Findings): Record<string, string> {
+  for (const key of Object.keys(route.annotations)) {
+    if (HAPROXY_ANNOTATION.test(key) && Object.hasOwn(settings, key.replace(HAPROXY_ANNOTATION, ''))) {
+      findings.error(`annotations has "${key}", which the route's own props also set. Remove the annotation.`);
+    }
+  }
+  if (settings['standalone-backend'] && route.name.includes('.')) {
+    findings.error(`name is "${route.name}". A timeout, backend TLS or passthrough puts it into a backend's name, which the controller cuts at the first dot. Use a name with no dots.`);
+  }
+  return { ...route.annotations, ...Object.fromEntries(Object.entries(settings).map(([name, value]) => [ANNOTATION_PREFIX + name, value])) };
+}
+
+function broadestFirst({ match: a }: Rule, { match: b }: Rule): number {
+  return a.path.length - b.path.length || Number(a.pathType === PathType.EXACT) - Number(b.pathType === PathType.EXACT) || (a.path < b.path ? -1 : 1);
+}
+
+/** The start of a path as words for a name, each followed by a dash. */
+function slug(path: string): string {
+  return (path.toLowerCase().slice(0, 24).match(/[a-z0-9]+/g) ?? []).map((word) => `${word}-`).join('');
+}

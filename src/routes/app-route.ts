@@ -1,0 +1,46 @@
+import { ApiObject } from 'cdk8s';
+import { Construct } from 'constructs';
+import { checkAgainstOtherRoutes, checkDeadRules } from './conflicts';
+import { readRoute } from './read-route';
+import { AppRouteProps } from './route-props';
+import { IRouteTarget } from './target';
+import { Findings } from '../core/findings';
+import { Input } from '../core/input';
+
+const CHOOSE_A_TARGET = 'Use a route target, such as HaproxyIngressController.fromClassName(...) or PlatformGateway.fromAttributes(...).';
+
+/**
+ * An app's hosts and rules, declared once for any target.
+ *
+ * What the target cannot express fails synthesis; nothing is left out in silence.
+ */
+export class AppRoute extends Construct {
+  /** The name of the route. */
+  public readonly name: string;
+
+  /** The namespace of the route, if the props or the chart name one. */
+  public readonly namespace?: string;
+
+  constructor(scope: Construct, id: string, props: AppRouteProps) {
+    super(scope, id);
+    const findings = Findings.of(this);
+    const input = Input.of(props, findings);
+    const target = input.get('via').required(CHOOSE_A_TARGET).check<IRouteTarget>((via) => typeof via._addRoute === 'function', CHOOSE_A_TARGET);
+    const route = readRoute(input, this);
+    input.rejectUnknownKeys();
+    this.name = route.name;
+    this.namespace = route.namespace;
+
+    // A rejected path or header is left out of the model, which would make rules look alike that are not.
+    if (target && !findings.failed) {
+      checkDeadRules(route, findings);
+      checkAgainstOtherRoutes(route, this, target, findings);
+    }
+    target?._addRoute(route, this, findings);
+  }
+
+  /** The Kubernetes objects that the route became. For a setting that has no prop, call `addJsonPatch` on them. */
+  public get apiObjects(): ApiObject[] {
+    return this.node.children.filter(ApiObject.isApiObject);
+  }
+}

@@ -1,0 +1,18 @@
+import { Match } from './model';
+
+/** Equal for two matches exactly when neither is more specific, so that only their order can choose between them. */
+export function rankKey(match: Match): string {
+  return [match.pathType, match.path, match.methods.length > 0, Object.keys(match.headers).length, Object.keys(match.query).length].join(' ');
+}
+
+/** Equal for two matches exactly when they take the same requests. */
+export function matchKey(match: Match): string {
+  return JSON.stringify(match);
+}
+
+/** Whether some request fits both of two matches of the same rank. */
+export function overlaps(a: Match, b: Match): boolean {
+  const agree = (x: Record<string, string>, y: Record<string, string>): boolean =>
+    Object.keys(x).every((name) => !Object.hasOwn(y, name) || x[name] === y[name]);
+  return (a.methods.length === 0 || a.methods.some((method) => b.methods.includes(method))) && agree(a.headers, b.headers) && agree(a.query, b.query);
+}

@@ -1,0 +1,74 @@
+import { Construct } from 'constructs';
+import { Route, Tls } from './model';
+import { DEFAULT_REDIRECT_CODE, readAccess, readRule, REDIRECT_CODES } from './read-rule';
+import { AppRouteProps, RouteTls } from './route-props';
+import { RouteRule } from './rule-props';
+import { sortedUnique } from '../core/collections';
+import { HOST_PATTERN, OBJECT_NAME } from '../core/formats';
+import { Input } from '../core/input';
+import { fitName } from '../core/names';
+import { readMetadataOptions, readName, readNamespace } from '../core/objects';
+
+const MOST_HOSTS = 1000;
+const MOST_RULES = 1000;
+
+/** On every object of a route, so that one selector finds them all. */
+const ROUTE_LABEL = 'cdk8s-haproxy/route';
+
+const NEEDS_DECRYPTING = 'With tls.passthrough the proxy sees no HTTP. Remove one of the two.';
+
+/** Turns the props into the neutral model. What is wrong in them is recorded and left out. */
+export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route {
+  const name = readName(input.get('name'), OBJECT_NAME);
+  const namespace = readNamespace(input.get('namespace'), scope);
+  const { labels, annotations } = readMetadataOptions(input);
+  const hosts = sortedUnique(input.get('hosts').someItems('List at least one, such as "shop.example.com".', MOST_HOSTS)
+    .flatMap((host) => host.text(HOST_PATTERN)?.toLowerCase() ?? []));
+  const tls = readTls(input.get('tls'));
+  const access = readAccess(input.get('access'));
+  const rules = input.get('rules').someItems("List at least one, such as { backends: [{ service: 'web', port: 80 }] }.", MOST_RULES);
+
+  if (tls?.passthrough) {
+    input.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);
+    rules.forEach(checkPassthroughRule);
+  }
+  return {
+    name,
+    namespace,
+    labels: { ...labels, [ROUTE_LABEL]: fitName(name, 63) },
+    annotations,
+    hosts,
+    tls,
+    rules: rules.map((rule) => readRule(rule, { namespace, hosts, access })),
+  };
+}
+
+function readTls(input: Input<RouteTls | undefined>): Tls | undefined {
+  if (!input.isSet) {
+    return undefined;
+  }
+  const passthrough = input.get('passthrough').flag() ?? false;
+  if (passthrough) {
+    input.get('secretName').forbid('With passthrough the backend holds the certificate. Remove one of the two.');
+  }
+  const redirects = input.get('httpsRedirect').flag() ?? true;
+  const [code, port] = [input.get('httpsRedirectCode'), input.get('httpsRedirectPort')];
+  if (!redirects) {
+    [code, port].forEach((setting) => setting.forbid('httpsRedirect is false. Remove one of the two.'));
+  }
+  return {
+    secretName: input.get('secretName').text(OBJECT_NAME),
+    passthrough,
+    redirect: redirects ? { statusCode: code.oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE, port: port.port() ?? 443 } : undefined,
+  };
+}
+
+function checkPassthroughRule(rule: Input<RouteRule>): void {
+  for (const key of ['pathType', 'methods', 'headers', 'query', 'redirect', 'rewrite', 'requestHeaders', 'responseHeaders'] as const) {
+    rule.get(key).forbid(NEEDS_DECRYPTING);
+  }
+  rule.get('path').check((path) => path === '/', NEEDS_DECRYPTING);
+  rule.get('timeouts').get('request').forbid(NEEDS_DECRYPTING);
+  rule.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);
+  rule.get('backends').items().forEach((backend) => backend.get('tls').forbid("With tls.passthrough the client's own TLS reaches the backend. Remove one of the two."));
+}

@@ -1,0 +1,183 @@
+import { Duration } from 'cdk8s';
+import { Access, Backend, Match, Redirect, Rule } from './model';
+import { BackendTls, HeaderChanges, PathType, RouteAccess, RouteBackend, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
+import { nonEmpty, repeated, sortedUnique } from '../core/collections';
+import { ADDRESS_OR_CIDR, HOSTNAME, NAMESPACE, OBJECT_NAME, SERVICE_NAME, textFormat } from '../core/formats';
+import { Input } from '../core/input';
+import { readName } from '../core/objects';
+
+export const REDIRECT_CODES = [301, 302, 303, 307, 308];
+export const DEFAULT_REDIRECT_CODE = 302;
+
+const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', 'PATCH'];
+const METHOD = textFormat(new RegExp(`^(?:${METHODS.join('|')})$`, 'i'), 7, `one of ${METHODS.join(', ')}`);
+const PATH = textFormat(/^(?=\/)(?!.*(?:\/\/|\/\.\.?(?:\/|$)|%2f))(?:[-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})+$/i, 1024,
+  'a URL path of up to 1024 characters that starts with "/", is percent-encoded, and has no query, "//", "%2F", "." or ".." segment');
+const FIELD_NAME = textFormat(/^[\w.-]+$/, 256, 'a name of letters, digits, dashes, underscores and dots');
+const PRINTABLE = /^[!-~](?:[ -~]*[!-~])?$/;
+const HEADER_VALUE = textFormat(PRINTABLE, 4096, '1 to 4096 printable ASCII characters, with no space at either end');
+const QUERY_VALUE = textFormat(PRINTABLE, 1024, '1 to 1024 printable ASCII characters, with no space at either end');
+const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, spaces, dots, colons, dashes and underscores');
+
+/** What a rule takes from its route. */
+export interface RuleContext {
+  readonly namespace?: string;
+  readonly hosts: string[];
+  readonly access: Access;
+}
+
+export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
+  const match = readMatch(input);
+  const redirects = input.get('redirect').isSet;
+  if (redirects) {
+    for (const key of ['backends', 'rewrite', 'requestHeaders', 'responseHeaders', 'timeouts'] as const) {
+      input.get(key).forbid('A rule with a redirect reaches no backend. Remove one of the two.');
+    }
+  }
+
+  const timeouts = input.get('timeouts');
+  const [requestTimeoutMillis, backendTimeoutMillis] = (['request', 'backend'] as const)
+    .map((key) => timeouts.get(key).milliseconds(Duration.millis(1), Duration.hours(24)));
+  if (requestTimeoutMillis && backendTimeoutMillis && backendTimeoutMillis > requestTimeoutMillis) {
+    timeouts.get('backend').reject(`Use no more than the ${requestTimeoutMillis / 1000}s of ${timeouts.path}.request.`);
+  }
+
+  return {
+    source: input.path,
+    match,
+    backends: redirects ? [] : readBackends(input.get('backends'), context.namespace),
+    redirect: redirects ? readRedirect(input.get('redirect'), match, context.hosts) : undefined,
+    rewrite: readUrlRewrite(input.get('rewrite'), match),
+    requestHeaders: readHeaderChanges(input.get('requestHeaders')),
+    responseHeaders: readHeaderChanges(input.get('responseHeaders')),
+    requestTimeoutMillis,
+    backendTimeoutMillis,
+    access: readAccess(input.get('access'), context.access),
+  };
+}
+
+export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {
+  const allow = input.get('allow');
+  if (allow.isSet) {
+    // A controller reads an empty list as no restriction at all.
+    allow.someItems('List at least one address, or remove the setting to admit everyone.');
+  }
+  const deny = input.get('deny').texts(ADDRESS_OR_CIDR);
+  const auth = input.get('basicAuth');
+  return {
+    sources: [...inherited.sources, ...[allow, auth].filter((field) => field.isSet).map((field) => field.path), ...deny.length ? [input.get('deny').path] : []],
+    allow: allow.isSet ? sortedUnique(allow.texts(ADDRESS_OR_CIDR)) : inherited.allow,
+    deny: nonEmpty(sortedUnique([...inherited.deny ?? [], ...deny])),
+    basicAuth: auth.isSet ? { secretName: readName(auth.get('secretName'), OBJECT_NAME), realm: auth.get('realm').text(REALM) } : inherited.basicAuth,
+  };
+}
+
+function readMatch(input: Input<RouteRule>): Match {
+  const pathType = input.get('pathType').oneOf(Object.values(PathType)) ?? PathType.PREFIX;
+  const path = input.get('path').text(PATH) ?? '/';
+  if (/[/.]\*$/.test(path)) {
+    input.get('path').reject('A path is not a pattern. Leave the "*" out: a prefix already matches all that is below it.');
+  }
+  const methods = input.get('methods');
+  if (methods.isSet) {
+    methods.someItems('List at least one, or remove the setting to match every method.');
+  }
+  const headers = Object.entries(input.get('headers').textMap(FIELD_NAME, HEADER_VALUE));
+  checkHeaderNames(input.get('headers'), headers.map(([name]) => name));
+
+  return {
+    pathType,
+    path: pathType === PathType.PREFIX ? withoutFinalSlash(path) : path,
+    methods: sortedUnique(methods.texts(METHOD).map((method) => method.toUpperCase())),
+    headers: Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value]).sort()),
+    query: input.get('query').textMap(FIELD_NAME, QUERY_VALUE),
+  };
+}
+
+function readBackends(input: Input<RouteBackend[] | undefined>, routeNamespace: string | undefined): Backend[] {
+  const backends = input.someItems("Give the rule a backend, such as { service: 'web', port: 80 }, or a redirect.", 256).map((item): Backend => {
+    const namespace = item.get('namespace').text(NAMESPACE);
+    return {
+      source: item.path,
+      service: readName(item.get('service'), SERVICE_NAME),
+      port: item.get('port').required("Give the number of the Service's port.").port() ?? 0,
+      portName: item.get('portName').text(NAMESPACE),
+      namespace: namespace === routeNamespace ? undefined : namespace,
+      weight: item.get('weight').integer(0, 1_000_000) ?? 1,
+      tls: readBackendTls(item.get('tls')),
+    };
+  });
+  if (backends.length > 0 && backends.every((backend) => backend.weight === 0)) {
+    input.reject('Every weight is 0, so no request would be served. Give one backend a weight above 0.');
+  }
+  return backends;
+}
+
+function readBackendTls(input: Input<BackendTls | undefined>): BackendTls | undefined {
+  if (!input.isSet) {
+    return undefined;
+  }
+  const insecureSkipVerify = input.get('insecureSkipVerify').flag() ?? false;
+  const readCa = (key: 'caSecretName' | 'caConfigMapName'): string | undefined =>
+    (insecureSkipVerify ? input.get(key).forbid('With insecureSkipVerify no CA is used. Remove one of the two.') : input.get(key).text(OBJECT_NAME));
+  return {
+    hostname: input.get('hostname').text(HOSTNAME)?.toLowerCase(),
+    caSecretName: readCa('caSecretName'),
+    caConfigMapName: readCa('caConfigMapName'),
+    insecureSkipVerify,
+  };
+}
+
+function readUrlRewrite(input: Input<UrlRewrite | undefined>, match: Match): UrlRewrite | undefined {
+  const prefix = input.get('replacePrefix');
+  if (input.get('replacePath').isSet) {
+    prefix.forbid('replacePath replaces the whole path. Remove one of the two.');
+  } else if (match.pathType === PathType.EXACT) {
+    prefix.forbid('The rule matches an exact path, not a prefix. Use replacePath.');
+  }
+  const replacePrefix = prefix.text(PATH);
+  const rewrite = {
+    host: input.get('host').text(HOSTNAME)?.toLowerCase(),
+    replacePath: input.get('replacePath').text(PATH),
+    replacePrefix: replacePrefix && withoutFinalSlash(replacePrefix),
+  };
+  return Object.values(rewrite).some(Boolean) ? rewrite : undefined;
+}
+
+function readRedirect(input: Input<RouteRedirect | undefined>, match: Match, hosts: string[]): Redirect {
+  const redirect = {
+    ...readUrlRewrite(input, match),
+    scheme: input.get('scheme').oneOf(['http', 'https']),
+    port: input.get('port').port(),
+    statusCode: input.get('statusCode').oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE,
+  };
+  const keepsHost = !input.get('host').isSet || hosts.includes(redirect.host!);
+  if (keepsHost && !(['port', 'replacePath', 'replacePrefix'] as const).some((key) => input.get(key).isSet)) {
+    input.reject('It leads back to this rule, so clients would loop. Give it another host, port or path; for HTTP to HTTPS, set tls on the route.');
+  }
+  return redirect;
+}
+
+function readHeaderChanges(input: Input<HeaderChanges | undefined>): Required<HeaderChanges> {
+  const changes = {
+    set: input.get('set').textMap(FIELD_NAME, HEADER_VALUE),
+    add: input.get('add').textMap(FIELD_NAME, HEADER_VALUE),
+    remove: sortedUnique(input.get('remove').texts(FIELD_NAME)),
+  };
+  checkHeaderNames(input, [...Object.keys(changes.set), ...Object.keys(changes.add), ...changes.remove]);
+  return changes;
+}
+
+function checkHeaderNames(input: Input<unknown>, names: string[]): void {
+  const lowerCase = names.map((name) => name.toLowerCase());
+  for (const name of repeated(lowerCase)) {
+    input.findings.error(`${input.path} names the header "${name}" twice (case does not count). Keep one.`);
+  }
+  if (lowerCase.includes('host')) {
+    input.findings.error(`${input.path} names the Host header. Use hosts to match it, and rewrite.host to change it.`);
+  }
+}
+
+function withoutFinalSlash(path: string): string {
+  return path.replace(/(?<=.)\/$/, '');
+}

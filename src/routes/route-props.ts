@@ -1,0 +1,80 @@
+import { RouteAccess, RouteRule } from './rule-props';
+import { IRouteTarget } from './target';
+import { MetadataOptions } from '../core/objects';
+
+/** How a route's hosts are served over TLS. */
+export interface RouteTls {
+  /**
+   * A `kubernetes.io/tls` Secret in the route's namespace that covers all the hosts.
+   *
+   * @default - a certificate that the platform already has for the hosts
+   */
+  readonly secretName?: string;
+
+  /**
+   * Sends connections on by their SNI, still encrypted. The route then has one rule, with nothing but `backends`.
+   *
+   * @default false
+   */
+  readonly passthrough?: boolean;
+
+  /**
+   * Whether plain HTTP requests are redirected to HTTPS.
+   *
+   * @default true
+   */
+  readonly httpsRedirect?: boolean;
+
+  /**
+   * The status of that redirect: 301, 302, 303, 307 or 308.
+   *
+   * @default 302
+   */
+  readonly httpsRedirectCode?: number;
+
+  /**
+   * The port at which clients reach HTTPS.
+   *
+   * @default 443
+   */
+  readonly httpsRedirectPort?: number;
+}
+
+/** Properties for `AppRoute`. Its annotations go on the Ingresses, HTTPRoutes and TLSRoutes. */
+export interface AppRouteProps extends MetadataOptions {
+  /** What serves the route: an ingress class or a Gateway. */
+  readonly via: IRouteTarget;
+
+  /** The name of the Ingress or HTTPRoute. Any further objects' names are made from it. */
+  readonly name: string;
+
+  /**
+   * The namespace of the route's objects, and by default of its Services.
+   *
+   * @default - the chart's namespace
+   */
+  readonly namespace?: string;
+
+  /** The hosts to serve. `*.example.com` stands for one label on an Ingress, and for one or more on a Gateway. */
+  readonly hosts: string[];
+
+  /**
+   * The rules. The most specific match wins: an exact path, then the longest prefix, then a method, then the most
+   * headers, then the most query parameters. Order only breaks ties.
+   */
+  readonly rules: RouteRule[];
+
+  /**
+   * Serves the hosts over TLS.
+   *
+   * @default - plain HTTP, and HTTPS too where the platform has a certificate; no redirect
+   */
+  readonly tls?: RouteTls;
+
+  /**
+   * Restrictions for all the rules.
+   *
+   * @default - open to everyone
+   */
+  readonly access?: RouteAccess;
+}

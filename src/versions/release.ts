@@ -1,0 +1,154 @@
+import { CATALOGUE, catalogueEntry, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY, seriesWhere } from './catalogue';
+import { ImageOptions, imageReference, readImageOptions } from './image';
+import { HaproxyFeature, HaproxySeries } from './series';
+import { OBJECT_NAME } from '../core/formats';
+import { Input } from '../core/input';
+
+/** Which HAProxy to run. */
+export interface HaproxyReleaseOptions {
+  /**
+   * The release line.
+   *
+   * @default HaproxySeries.V3_4
+   */
+  readonly series?: HaproxySeries;
+
+  /**
+   * The series that pods still run while you move to `series`. Generated config then suits the lower of the two.
+   * Remove it once the rollout has finished.
+   *
+   * @default - every pod runs `series`
+   */
+  readonly upgradingFrom?: HaproxySeries;
+
+  /**
+   * Whether to run HAProxy Enterprise, which needs `imagePullSecrets`.
+   *
+   * @default false
+   */
+  readonly enterprise?: boolean;
+
+  /**
+   * Overrides for the image. A tag must belong to `series`.
+   *
+   * @default - the edition's image, at the patch that this release of the library pins for the series
+   */
+  readonly image?: ImageOptions;
+
+  /**
+   * Names of the Secrets that hold registry credentials.
+   *
+   * @default - none
+   */
+  readonly imagePullSecrets?: string[];
+}
+
+/** A series and an edition of HAProxy, and what follows from that choice: the image, the binary and the features. */
+export class HaproxyRelease {
+  /** Resolves a choice of series and edition. Throws if the options contradict each other. */
+  public static of(options: HaproxyReleaseOptions = {}): HaproxyRelease {
+    return Input.readOrThrow('HaproxyRelease', options, HaproxyRelease._read);
+  }
+
+  /** @internal */
+  public static _read(input: Input<HaproxyReleaseOptions>): HaproxyRelease {
+    return new HaproxyRelease(input);
+  }
+
+  /** The series that new pods run. */
+  public readonly series: HaproxySeries;
+
+  /** The oldest series in the fleet, which generated config must suit. */
+  public readonly lowestSeries: HaproxySeries;
+
+  /** Whether this is HAProxy Enterprise. */
+  public readonly enterprise: boolean;
+
+  /** The full image reference. */
+  public readonly image: string;
+
+  /** The repository of the image. */
+  public readonly imageRepository: string;
+
+  /** The tag that was set, or else the default one for the series. */
+  public readonly imageTag: string;
+
+  /** The digest of the image, if one was set. */
+  public readonly imageDigest?: string;
+
+  /** Names of the Secrets that hold registry credentials. */
+  public readonly imagePullSecrets: string[];
+
+  /** The path of the HAProxy binary in the image. */
+  public readonly binaryPath: string;
+
+  private constructor(input: Input<HaproxyReleaseOptions>) {
+    this.series = readSeries(input.get('series')) ?? DEFAULT_SERIES;
+    const previous = readSeries(input.get('upgradingFrom')) ?? this.series;
+    this.lowestSeries = this.series.isAtLeast(previous) ? previous : this.series;
+    this.enterprise = input.get('enterprise').flag() ?? false;
+    this.binaryPath = this.enterprise ? `/opt/hapee-${this.series}/sbin/hapee-lb` : '/usr/local/sbin/haproxy';
+
+    const pullSecrets = input.get('imagePullSecrets');
+    this.imagePullSecrets = [...new Set(pullSecrets.texts(OBJECT_NAME))];
+    if (this.enterprise) {
+      pullSecrets.someItems('HAProxy Enterprise is in a private registry: name the Secret that holds your credentials.');
+    }
+
+    const { repository, tag, digest } = readImageOptions(input.get('image'));
+    if (tag) {
+      this.checkTag(tag, input.get('image').get('tag'));
+    }
+    this.imageRepository = repository ?? (this.enterprise ? ENTERPRISE_REPOSITORY : COMMUNITY_REPOSITORY);
+    this.imageTag = tag ?? this.defaultTag(input);
+    this.imageDigest = digest;
+    // Our default tag moves with the library, so it must not become part of a reference that the user pinned.
+    this.image = imageReference({ repository: this.imageRepository, tag: digest ? tag : this.imageTag, digest });
+
+    if (this.imageTag === this.series.name && !digest && !input.findings.failed) {
+      input.findings.warn(`The tag "${this.imageTag}" floats, so nodes may run different patches. Set image.tag to a patch such as "${this.series}.0".`);
+    }
+    if (!this.enterprise && catalogueEntry(this.series)?.status === 'unmaintained') {
+      input.findings.warn(`HAProxy ${this.series} is unmaintained upstream and gets no security fixes. Move to a series with long-term support: ${seriesWhere((entry) => entry.status === 'lts')}.`);
+    }
+  }
+
+  /** The `mode` for the backend of an SPOA agent: `spop`, or `tcp` while the fleet has an older series. */
+  public get spoaMode(): string {
+    return this.supports(HaproxyFeature.SPOP_MODE) ? 'spop' : 'tcp';
+  }
+
+  /** Whether every series in the fleet has a feature. */
+  public supports(feature: HaproxyFeature): boolean {
+    return this.lowestSeries.supports(feature);
+  }
+
+  private defaultTag(input: Input<HaproxyReleaseOptions>): string {
+    const entry = catalogueEntry(this.series);
+    if (this.enterprise && !entry?.enterpriseTag) {
+      input.get('enterprise').reject(`No Enterprise revision is known for series ${this.series}. Set series to one of ${seriesWhere((known) => known.enterpriseTag)}, or set image.tag to a revision that you have.`);
+    }
+    return (this.enterprise ? entry?.enterpriseTag : entry?.communityTag) ?? this.series.name;
+  }
+
+  private checkTag(tag: string, input: Input<unknown>): void {
+    const [, tagSeries, revision] = /([0-9]+\.[0-9]+)(r[0-9])?/.exec(tag) ?? [];
+    const example = `${this.series}${this.enterprise ? 'r1' : '.0'}`;
+    if (!tagSeries) {
+      input.reject(`It names no series, so it could differ from series ${this.series}. Use a tag such as "${example}".`);
+    } else if (tagSeries !== this.series.name) {
+      input.reject(`That is series ${tagSeries}, but series is ${this.series}. Use a tag such as "${example}", or set series to ${tagSeries}.`);
+    } else if (this.enterprise !== (revision !== undefined)) {
+      input.reject(`That is ${revision ? 'an Enterprise revision' : 'a Community tag'}. Use a tag such as "${example}", or set enterprise to ${!this.enterprise}.`);
+    }
+  }
+}
+
+function readSeries(input: Input<HaproxySeries | undefined>): HaproxySeries | undefined {
+  const series = input.check<HaproxySeries>((value) => typeof value.isAtLeast === 'function',
+    'Use a HaproxySeries, such as HaproxySeries.V3_2 or HaproxySeries.of("3.5").');
+  if (series && !catalogueEntry(series) && !series.isAtLeast(CATALOGUE.at(-1)!.series)) {
+    input.findings.error(`${input.path} is ${series}. Use one of ${seriesWhere(() => true)}, or a newer series.`);
+  }
+  return series;
+}

@@ -1,0 +1,52 @@
+import { k8s } from 'cdk8s-plus-30';
+import { CONFIG_FILE } from './config-map';
+import { PodSettings, RESTRICTED_CONTAINER } from './pod';
+import { HEALTH_PATH, HEALTH_PORT_NAME, POD_IP_VARIABLE } from './private-listeners';
+import { SUPERVISOR_SCRIPT } from './supervisor';
+import { CONFIG_DIRECTORY, DECLARED_DIRECTORY, VolumePlan } from './volumes';
+import { HaproxyRelease } from '../versions/release';
+
+export interface HaproxyContainers {
+  /** The init container that holds a pod back if its config is broken. */
+  readonly check: k8s.Container;
+  readonly main: k8s.Container;
+}
+
+export function haproxyContainers(release: HaproxyRelease, pod: PodSettings, volumes: VolumePlan, ports: k8s.ContainerPort[]): HaproxyContainers {
+  const common: Omit<k8s.Container, 'name'> = {
+    ...pod.container,
+    image: release.image,
+    workingDir: CONFIG_DIRECTORY,
+    env: [POD_IP_VARIABLE, ...pod.container.env ?? []],
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    securityContext: {
+      ...RESTRICTED_CONTAINER,
+      readOnlyRootFilesystem: true,
+      // The Enterprise binary has this file capability, and the kernel will not run it without.
+      ...release.enterprise && { capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] } },
+    },
+  };
+  const port = k8s.IntOrString.fromString(HEALTH_PORT_NAME);
+  const httpGet = { path: HEALTH_PATH, port };
+
+  return {
+    check: {
+      ...common,
+      name: 'check-config',
+      command: [release.binaryPath, '-c', '-f', `${CONFIG_DIRECTORY}/${CONFIG_FILE}`],
+      volumeMounts: volumes.checkMounts,
+    },
+    main: {
+      ...common,
+      name: 'haproxy',
+      command: ['/bin/sh', '-c', SUPERVISOR_SCRIPT, 'supervisor'],
+      args: [release.binaryPath, DECLARED_DIRECTORY, CONFIG_DIRECTORY, ...volumes.watchedPaths],
+      volumeMounts: volumes.mounts,
+      ports,
+      startupProbe: { httpGet, periodSeconds: 1, failureThreshold: 120 },
+      readinessProbe: { httpGet, periodSeconds: 5, timeoutSeconds: 3 },
+      // At maxconn HAProxy answers no probe, but the kernel still accepts one. A restart would only add to an overload.
+      livenessProbe: { tcpSocket: { port }, periodSeconds: 10, timeoutSeconds: 3 },
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { ConfigEdits } from './config-edits';
+import { Findings } from '../core/findings';
+import { begins, Directive, globalDirectives, HaproxyConfig } from '../haproxy-cfg/parse';
+import { socketPath } from '../haproxy-cfg/values';
+
+/** Directives from a config written for a host. In a `restricted` pod they stop HAProxy from starting or reloading. */
+const HOST_ONLY = ['chroot', 'user', 'group', 'uid', 'gid', 'pidfile', 'grace'];
+
+/** Disables what only makes sense on a host, and reports what would behave differently in a pod. */
+export function adaptHostSettings(config: HaproxyConfig, edits: ConfigEdits, findings: Findings): void {
+  const hostOnly = globalDirectives(config, ...HOST_ONLY);
+  hostOnly.forEach((directive) => edits.commentOut(directive));
+  if (hostOnly.length > 0) {
+    const list = hostOnly.map(({ words, line }) => `"${words[0]}" (line ${line})`).join(', ');
+    findings.warn(`config: disabled ${list}. The pod's own security and lifecycle settings take their place. Remove them to silence this.`);
+  }
+
+  const chroot = hostOnly.find((directive) => begins(directive, 'chroot'));
+  const directives = config.sections.flatMap((section) => section.directives);
+  for (const directive of directives) {
+    const { line, words } = directive;
+    if (chroot && begins(directive, 'server') && socketPath(words[2] ?? '')) {
+      findings.error(`config line ${line}: this socket's path is relative to the chroot on line ${chroot.line}, and a pod has no chroot. Remove the chroot, and write the whole path.`);
+    }
+    if (holdsPassword(directive)) {
+      findings.warn(`config line ${line} holds a password, which will be readable in Git and in a ConfigMap. Write it as "$NAME", and set NAME from a Secret with env.`);
+    }
+  }
+
+  const syslog = directives.find((directive) => begins(directive, 'log', '/dev/log'));
+  if (syslog) {
+    findings.warn(`config line ${syslog.line}: a pod has no /dev/log, so these logs are lost. Use "log stdout format raw local0".`);
+  }
+}
+
+function holdsPassword(directive: Directive): boolean {
+  return !directive.usesEnvironment
+    && (begins(directive, 'stats', 'auth') || (begins(directive, 'user') && directive.words.includes('insecure-password')));
+}

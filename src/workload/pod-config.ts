@@ -1,0 +1,37 @@
+import { capacityDirectives } from './capacity';
+import { ConfigEdits } from './config-edits';
+import { closeIdleConnectionsOnResponse, HardStop } from './drain';
+import { adaptHostSettings } from './host-settings';
+import { PrivatePort, privateSections } from './private-listeners';
+import { Resources } from './resources';
+import { shareStats } from './shared-stats';
+import { Findings } from '../core/findings';
+import { HaproxyConfig } from '../haproxy-cfg/parse';
+import { HaproxyRelease } from '../versions/release';
+
+export interface PodConfigSettings {
+  readonly release: HaproxyRelease;
+  readonly resources: Resources;
+  readonly hardStop: HardStop;
+  readonly privatePorts: PrivatePort[];
+  readonly reloadsInPlace: boolean;
+}
+
+/** The haproxy.cfg that the pods run: the user's text, with what probes and a lossless rollout need. */
+export function renderPodConfig(config: HaproxyConfig, settings: PodConfigSettings, findings: Findings): string {
+  const edits = new ConfigEdits(config);
+  adaptHostSettings(config, edits, findings);
+  closeIdleConnectionsOnResponse(config, edits, findings);
+  const globals = [
+    ...settings.hardStop.directives,
+    ...capacityDirectives(config, settings.resources, findings),
+    ...settings.reloadsInPlace ? shareStats(config, edits, settings.release) : [],
+  ];
+  return [
+    // First, because HAProxy takes nbthread only before the first proxy.
+    ...globals.length > 0 ? [['global  # added by cdk8s-haproxy', ...globals].join('\n    ')] : [],
+    edits.toString(),
+    '# The rest is added by cdk8s-haproxy.',
+    ...privateSections(settings.privatePorts),
+  ].join('\n\n').concat('\n');
+}

@@ -1,0 +1,221 @@
+import { ContainerResources, ImagePullPolicy, k8s } from 'cdk8s-plus-30';
+import { readResources, Resources } from './resources';
+import { nonEmpty } from '../core/collections';
+import { OBJECT_NAME } from '../core/formats';
+import { Input } from '../core/input';
+import { readAnnotations, readLabels } from '../core/objects';
+
+// The `haproxy` account of the Community image and `hapee-lb` of the Enterprise one.
+const DEFAULT_USER_ID = 1000;
+
+/** Settings for the pods of a workload. */
+export interface PodOptions {
+  /**
+   * CPU and memory for the main container. If you set only the memory request or only the limit, the other equals it.
+   *
+   * @default - a request of 100m CPU with no limit, and 512Mi of memory as both request and limit
+   */
+  readonly resources?: ContainerResources;
+
+  /**
+   * When the kubelet pulls the main container's image.
+   *
+   * @default ImagePullPolicy.IF_NOT_PRESENT
+   */
+  readonly imagePullPolicy?: ImagePullPolicy;
+
+  /**
+   * Environment variables for the main container. Use these to keep passwords out of the config.
+   *
+   * @default - none of your own
+   */
+  readonly env?: k8s.EnvVar[];
+
+  /**
+   * Secrets and ConfigMaps whose keys become environment variables of the main container.
+   *
+   * @default - none
+   */
+  readonly envFrom?: k8s.EnvFromSource[];
+
+  /**
+   * Extra volumes.
+   *
+   * @default - none
+   */
+  readonly volumes?: k8s.Volume[];
+
+  /**
+   * Where the main container mounts the extra volumes.
+   *
+   * @default - none
+   */
+  readonly volumeMounts?: k8s.VolumeMount[];
+
+  /**
+   * Extra containers that run beside the main one. They are native sidecars: they start before it, and stop only
+   * after it has drained. Each gets a `restricted` security context, which its own settings override.
+   *
+   * @default - none
+   */
+  readonly sidecars?: k8s.Container[];
+
+  /**
+   * Containers that run to completion before all others, with the same default security context as `sidecars`.
+   *
+   * @default - none
+   */
+  readonly initContainers?: k8s.Container[];
+
+  /**
+   * Extra labels for the pods.
+   *
+   * @default - none
+   */
+  readonly podLabels?: Record<string, string>;
+
+  /**
+   * Annotations for the pods.
+   *
+   * @default - none
+   */
+  readonly podAnnotations?: Record<string, string>;
+
+  /**
+   * The labels that a node must have.
+   *
+   * @default - any node
+   */
+  readonly nodeSelector?: Record<string, string>;
+
+  /**
+   * The taints that the pods tolerate.
+   *
+   * @default - none
+   */
+  readonly tolerations?: k8s.Toleration[];
+
+  /**
+   * Node and pod affinity. A required anti-affinity needs a spare node, since a rollout adds a pod before it removes one.
+   *
+   * @default - none
+   */
+  readonly affinity?: k8s.Affinity;
+
+  /**
+   * How to spread the pods. A constraint with no `labelSelector` selects the workload's own pods.
+   *
+   * @default - across nodes and zones where possible, without ever blocking a pod
+   */
+  readonly topologySpreadConstraints?: k8s.TopologySpreadConstraint[];
+
+  /**
+   * The PriorityClass of the pods.
+   *
+   * @default - the cluster's default
+   */
+  readonly priorityClassName?: string;
+
+  /**
+   * An existing ServiceAccount to run as. Its token is mounted only if you name one.
+   *
+   * @default - the namespace's default account, with no token
+   */
+  readonly serviceAccountName?: string;
+
+  /**
+   * The user and group ID that the pods run as.
+   *
+   * @default 1000
+   */
+  readonly runAsUser?: number;
+
+  /**
+   * Extra DNS settings.
+   *
+   * @default - the cluster's DNS
+   */
+  readonly dnsConfig?: k8s.PodDnsConfig;
+
+  /**
+   * Extra entries for `/etc/hosts`.
+   *
+   * @default - none
+   */
+  readonly hostAliases?: k8s.HostAlias[];
+}
+
+/** The user's pod options, checked and with their defaults. */
+export interface PodSettings {
+  readonly resources: Resources;
+  readonly metadata: k8s.ObjectMeta;
+  readonly spec: Omit<k8s.PodSpec, 'containers'>;
+  /** The user's part of the main container. */
+  readonly container: Omit<k8s.Container, 'name'>;
+}
+
+export const RESTRICTED_CONTAINER: k8s.SecurityContext = {
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+};
+
+export function readPodSettings(input: Input<PodOptions>, selector: Record<string, string>): PodSettings {
+  const resources = readResources(input.get('resources'));
+  const userId = input.get('runAsUser').integer(1, 2 ** 31 - 1) ?? DEFAULT_USER_ID;
+  const serviceAccountName = input.get('serviceAccountName').text(OBJECT_NAME);
+  const labels = readLabels(input.get('podLabels'));
+  for (const key of Object.keys(labels).filter((label) => Object.hasOwn(selector, label) && labels[label] !== selector[label])) {
+    input.findings.error(`podLabels sets "${key}" to "${labels[key]}", but the selector needs it to be "${selector[key]}". Use another key.`);
+  }
+  const restricted = (container: k8s.Container): k8s.Container =>
+    ({ ...container, securityContext: { ...RESTRICTED_CONTAINER, ...container.securityContext } });
+  const spread = input.get('topologySpreadConstraints');
+
+  return {
+    resources,
+    metadata: { labels: { ...labels, ...selector }, annotations: nonEmpty(readAnnotations(input.get('podAnnotations'))) },
+    spec: {
+      serviceAccountName,
+      automountServiceAccountToken: serviceAccountName ? undefined : false,
+      // A Service named "haproxy" would otherwise fill the environment with HAPROXY_* variables.
+      enableServiceLinks: false,
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: userId,
+        runAsGroup: userId,
+        fsGroup: userId,
+        seccompProfile: { type: 'RuntimeDefault' },
+      },
+      initContainers: [
+        ...input.get('initContainers').structs('name').map(restricted),
+        ...input.get('sidecars').structs('name').map((sidecar) => restricted({ ...sidecar, restartPolicy: 'Always' })),
+      ],
+      volumes: input.get('volumes').structs('name'),
+      nodeSelector: nonEmpty(readLabels(input.get('nodeSelector'))),
+      tolerations: nonEmpty(input.get('tolerations').structs()),
+      affinity: input.get('affinity').struct(),
+      topologySpreadConstraints: nonEmpty((spread.isSet ? spread.structs() : softSpread())
+        .map((constraint) => ({ ...constraint, labelSelector: constraint.labelSelector ?? { matchLabels: selector } }))),
+      priorityClassName: input.get('priorityClassName').text(OBJECT_NAME),
+      dnsConfig: input.get('dnsConfig').struct(),
+      hostAliases: nonEmpty(input.get('hostAliases').structs()),
+    },
+    container: {
+      resources: resources.requirements,
+      imagePullPolicy: input.get('imagePullPolicy').oneOf(Object.values(ImagePullPolicy)) ?? ImagePullPolicy.IF_NOT_PRESENT,
+      env: input.get('env').structs('name'),
+      envFrom: nonEmpty(input.get('envFrom').structs()),
+      volumeMounts: input.get('volumeMounts').structs('name', 'mountPath'),
+    },
+  };
+}
+
+function softSpread(): k8s.TopologySpreadConstraint[] {
+  return ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'].map((topologyKey) => ({
+    topologyKey,
+    maxSkew: 1,
+    whenUnsatisfiable: 'ScheduleAnyway',
+    // Pods that a rollout is about to remove must not count, or the new ones can end up on one node.
+    matchLabelKeys: ['pod-template-hash'],
+  }));
+}

@@ -1,0 +1,93 @@
+import { k8s } from 'cdk8s-plus-30';
+import { METRICS_PORT_NAME } from './metrics';
+import { Port } from './service';
+import { Findings } from '../core/findings';
+import { Listeners, listenersOn } from '../haproxy-cfg/listeners';
+import { backendNames, begins, Directive, HaproxyConfig, inheritedLookup } from '../haproxy-cfg/parse';
+
+export const HEALTH_PORT_NAME = 'health';
+export const HEALTH_PATH = '/healthz';
+
+/** Binding the pod's own address works in IPv4 and IPv6 clusters alike, which no wildcard address does. */
+export const POD_IP_VARIABLE: k8s.EnvVar = { name: 'HAPROXY_POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } };
+
+/** A port that the pod serves but the public Service must never have. */
+export interface PrivatePort {
+  readonly name: typeof HEALTH_PORT_NAME | typeof METRICS_PORT_NAME;
+  readonly port: number;
+  /** The prop that sets the port, for messages. */
+  readonly prop: string;
+}
+
+/** The sections that serve the private ports. They have their own `defaults`, so that none of the user's reach them. */
+export function privateSections(ports: PrivatePort[]): string[] {
+  const defaults = ['defaults cdk8s-haproxy', 'mode http', 'timeout client 10s', 'timeout connect 5s', 'timeout server 10s'];
+  const frontends = ports.map(({ name, port }) => [
+    `frontend cdk8s-haproxy-${name} from cdk8s-haproxy`,
+    `bind "\${${POD_IP_VARIABLE.name}}:${port}"`,
+    ...name === HEALTH_PORT_NAME ? [`monitor-uri ${HEALTH_PATH}`] : [
+      `bind 127.0.0.1:${port}  # for kubectl port-forward`,
+      // An idle scraper must not keep a stopping pod alive.
+      'option httpclose',
+      'http-request use-service prometheus-exporter if { path /metrics }',
+      'stats uri /stats',
+    ],
+  ]);
+  return [defaults, ...frontends].map((lines) => lines.join('\n    '));
+}
+
+/** Rejects a private port that something else in the pod has, or that the public Service would publish. */
+export function checkPrivatePorts(privatePorts: PrivatePort[], ports: Port[], listeners: Listeners, findings: Findings): void {
+  for (const own of privatePorts) {
+    for (const other of privatePorts.slice(0, privatePorts.indexOf(own)).filter(({ port }) => port === own.port)) {
+      findings.error(`${own.prop} and ${other.prop} are both ${own.port}. Change one of them.`);
+    }
+    // HAProxy would bind the port twice without complaint, and the kernel would share the connections out.
+    for (const { directive } of listenersOn(listeners, own.port, 'TCP')) {
+      findings.error(`config line ${directive.line} binds port ${own.port}, which is the pod's ${own.name} port. Set ${own.prop} to a free port.`);
+    }
+    for (const port of ports) {
+      if (port.name === own.name) {
+        findings.error(`${port.path}.name is "${port.name}", which names the pod's private ${own.name} port. Choose another name.`);
+      }
+      if (port.containerPort === own.port && port.protocol === 'TCP') {
+        findings.error(`${port.path} leads to port ${own.port}, the pod's private ${own.name} port, which must not be on the public Service. Remove it, or set ${own.prop} to another port.`);
+      }
+    }
+  }
+}
+
+/**
+ * Rejects a public port that nothing listens on, or that serves stats, metrics or the Runtime API.
+ *
+ * No probe would catch the first: the new pods would turn ready, replace the old ones and refuse every connection.
+ */
+export function checkPublicPorts(ports: Port[], config: HaproxyConfig, listeners: Listeners, sidecars: k8s.Container[], findings: Findings): void {
+  const statsOf = inheritedLookup(config, servesStats);
+  const backends = new Map(config.sections.filter(({ keyword }) => keyword === 'backend').map((section) => [section.name, section]));
+  const sidecarPorts = sidecars.flatMap((sidecar) => sidecar.ports ?? []).map((port) => port.containerPort);
+
+  for (const port of ports) {
+    const bound = listenersOn(listeners, port.containerPort, port.protocol);
+    const reachable = bound.filter((listener) => !listener.loopback);
+    if (reachable.length === 0 && !listeners.incomplete && !sidecarPorts.includes(port.containerPort)) {
+      const others = [...new Set(listeners.ports.filter((listener) => !listener.loopback).map((listener) => listener.firstPort))];
+      findings.error(bound.length > 0
+        ? `${port.path} leads to port ${port.containerPort}, which config line ${bound[0].directive.line} binds on loopback only. Write "bind :${port.containerPort}".`
+        : `${port.path} leads to port ${port.containerPort}/${port.protocol}, which the config does not bind. Add a bind line for it${others.length ? `, or set containerPort to one that it binds: ${others.slice(0, 10).join(', ')}` : ''}.`);
+    }
+    for (const { section, directive } of reachable) {
+      const reached = [section, ...backendNames(section).flatMap((name) => backends.get(name) ?? [])];
+      const exposed = begins(directive, 'stats', 'socket') ? directive : reached.map(statsOf).find(Boolean);
+      if (exposed) {
+        findings.error(`${port.path} would put the stats, metrics or Runtime API of config line ${exposed.line} on the public Service. Serve them on a port that is not in ports; the metrics Service already has /stats and /metrics.`);
+      }
+    }
+  }
+}
+
+function servesStats(directive: Directive): boolean {
+  // Any "stats" directive of a proxy switches the page on.
+  return (begins(directive, 'stats') && !['socket', 'timeout', 'maxconn'].includes(directive.words[1]))
+    || begins(directive, 'http-request', 'use-service', 'prometheus-exporter');
+}

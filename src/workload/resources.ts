@@ -1,0 +1,69 @@
+import { Size, SizeRoundingBehavior } from 'cdk8s';
+import { ContainerResources, Cpu, k8s } from 'cdk8s-plus-30';
+import { Input } from '../core/input';
+
+const DEFAULT_CPU_MILLIS = 100;
+const DEFAULT_MEMORY_MIB = 512;
+const LEAST_MEMORY_MIB = 96;
+
+export interface Resources {
+  readonly requirements: k8s.ResourceRequirements;
+  readonly memoryLimitMiB: number;
+  readonly cpuLimitMillis?: number;
+}
+
+export function readResources(input: Input<ContainerResources | undefined>): Resources {
+  const cpu = readBounds(input.get('cpu'), cpuMillis);
+  const memory = readBounds(input.get('memory'), (size: Input<Size | undefined>) => mebibytes(size, LEAST_MEMORY_MIB));
+  const storage = readBounds(input.get('ephemeralStorage'), (size: Input<Size | undefined>) => mebibytes(size, 1));
+
+  const memoryLimitMiB = memory.limit ?? memory.request ?? DEFAULT_MEMORY_MIB;
+  const quantities = (cpus: number | undefined, mib: number, storageMiB: number | undefined): Record<string, k8s.Quantity> => ({
+    // In the form that the API server would rewrite them to, so that a diff against the cluster stays empty.
+    ...cpus && { cpu: k8s.Quantity.fromString(cpus % 1000 ? `${cpus}m` : `${cpus / 1000}`) },
+    memory: sizeQuantity(mib),
+    ...storageMiB && { 'ephemeral-storage': sizeQuantity(storageMiB) },
+  });
+  return {
+    memoryLimitMiB,
+    cpuLimitMillis: cpu.limit,
+    requirements: {
+      requests: quantities(cpu.request ?? Math.min(DEFAULT_CPU_MILLIS, cpu.limit ?? Infinity), memory.request ?? memoryLimitMiB, storage.request),
+      limits: quantities(cpu.limit, memoryLimitMiB, storage.limit),
+    },
+  };
+}
+
+interface Bounds<T> {
+  readonly request?: T;
+  readonly limit?: T;
+}
+
+function readBounds<T>(input: Input<Bounds<T> | undefined>, read: (amount: Input<T | undefined>) => number | undefined): Bounds<number> {
+  const request = read(input.get('request'));
+  const limit = read(input.get('limit'));
+  if (request && limit && request > limit) {
+    input.findings.error(`${input.path}.request is above its limit. Lower the request, or raise the limit.`);
+  }
+  return { request, limit };
+}
+
+function cpuMillis(input: Input<Cpu | undefined>): number | undefined {
+  const millis = (cpu: Cpu): number => Math.round(parseFloat(cpu.amount) * (String(cpu.amount).endsWith('m') ? 1 : 1000));
+  const cpu = input.check<Cpu>((value) => millis(value) > 0, 'Use a positive Cpu from cdk8s-plus, such as Cpu.millis(500).');
+  return cpu && millis(cpu);
+}
+
+function mebibytes(input: Input<Size | undefined>, least: number): number | undefined {
+  const mib = (size: Size): number => size.toMebibytes({ rounding: SizeRoundingBehavior.FLOOR });
+  const size = input.check<Size>((value) => typeof value.toMebibytes === 'function', 'Use a cdk8s Size, such as Size.mebibytes(512).');
+  if (size && mib(size) < least) {
+    input.findings.error(`${input.path} is ${mib(size)}Mi. Use at least ${least}Mi.`);
+    return undefined;
+  }
+  return size && mib(size);
+}
+
+function sizeQuantity(mib: number): k8s.Quantity {
+  return k8s.Quantity.fromString(mib % 1024 ? `${mib}Mi` : `${mib / 1024}Gi`);
+}

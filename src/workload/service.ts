@@ -1,0 +1,174 @@
+import { ApiObject } from 'cdk8s';
+import { k8s, Protocol, ServiceType } from 'cdk8s-plus-30';
+import { Construct } from 'constructs';
+import { nonEmpty, repeated } from '../core/collections';
+import { CIDR, METADATA_KEY, textFormat } from '../core/formats';
+import { Input } from '../core/input';
+import { addObject, Metadata, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
+
+/** A port of the public Service. */
+export interface PublicPort {
+  /**
+   * The name of the port, such as `http`. The Service finds the container's port by this name, so keep it once it is
+   * deployed: after a rename, the old pods stop getting that port's traffic before the new ones are ready.
+   */
+  readonly name: string;
+
+  /** The port that clients connect to. */
+  readonly port: number;
+
+  /**
+   * The port that HAProxy binds.
+   *
+   * @default - the same as `port`
+   */
+  readonly containerPort?: number;
+
+  /**
+   * TCP, or UDP for QUIC.
+   *
+   * @default Protocol.TCP
+   */
+  readonly protocol?: Protocol;
+
+  /**
+   * The port on each node, for a Service of type NodePort or LoadBalancer.
+   *
+   * @default - chosen by the cluster
+   */
+  readonly nodePort?: number;
+}
+
+/** Which pods get the traffic that arrives at a node. */
+export enum TrafficPolicy {
+  /** Any pod. Traffic from outside loses its source address. */
+  CLUSTER = 'Cluster',
+  /** Only the pods on that node. Traffic from outside keeps its source address. */
+  LOCAL = 'Local',
+}
+
+/** Which IP families a Service has. */
+export enum IpFamilyPolicy {
+  /** The cluster's first family. */
+  SINGLE_STACK = 'SingleStack',
+  /** Both families where the cluster has them. */
+  PREFER_DUAL_STACK = 'PreferDualStack',
+  /** Both families, or the Service is refused. */
+  REQUIRE_DUAL_STACK = 'RequireDualStack',
+}
+
+/** Settings for the public Service. */
+export interface PublicServiceOptions extends MetadataOptions {
+  /**
+   * ClusterIP, NodePort or LoadBalancer.
+   *
+   * @default ServiceType.CLUSTER_IP
+   */
+  readonly type?: ServiceType;
+
+  /**
+   * Which pods get traffic from outside the cluster, for a Service of type NodePort or LoadBalancer.
+   *
+   * @default TrafficPolicy.CLUSTER
+   */
+  readonly externalTrafficPolicy?: TrafficPolicy;
+
+  /**
+   * The load balancer implementation, for a Service of type LoadBalancer.
+   *
+   * @default - the cluster's default
+   */
+  readonly loadBalancerClass?: string;
+
+  /**
+   * The CIDR ranges that the load balancer admits, for a Service of type LoadBalancer.
+   *
+   * @default - every address
+   */
+  readonly loadBalancerSourceRanges?: string[];
+
+  /**
+   * Which IP families the Service has.
+   *
+   * @default IpFamilyPolicy.SINGLE_STACK
+   */
+  readonly ipFamilyPolicy?: IpFamilyPolicy;
+}
+
+/** A public port that passed its checks. */
+export interface Port extends PublicPort {
+  readonly containerPort: number;
+  readonly protocol: Protocol;
+  /** Names the port in messages. */
+  readonly path: string;
+}
+
+const PORT_NAME = textFormat(/^(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/, 15, 'up to 15 lower-case letters, digits and single dashes, with at least one letter');
+
+export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
+  const ports = input.someItems("List at least one, such as { name: 'http', port: 80, containerPort: 8080 }.", 100).flatMap((item) => {
+    const name = readName(item.get('name'), PORT_NAME);
+    const port = item.get('port').required('Give the port that clients connect to.').port();
+    const containerPort = item.get('containerPort').isSet ? item.get('containerPort').port() : port;
+    const protocol = item.get('protocol').oneOf([Protocol.TCP, Protocol.UDP]) ?? Protocol.TCP;
+    const nodePort = item.get('nodePort').port();
+    return port && containerPort ? [{ name, port, containerPort, protocol, nodePort, path: item.path }] : [];
+  });
+  const claims = ports.flatMap((port) => [
+    `the name "${port.name}"`,
+    `the port ${port.port}/${port.protocol}`,
+    ...port.nodePort ? [`the node port ${port.nodePort}/${port.protocol}`] : [],
+  ]);
+  repeated(claims).forEach((claim) => input.findings.error(`${input.path} has ${claim} twice. Give each entry its own.`));
+  return ports;
+}
+
+/** One container port for each distinct target of the public ports, named after the first that has it. */
+export function containerPortsOf(ports: Port[]): k8s.ContainerPort[] {
+  return ports.filter((port) => targetOf(port, ports) === port).map(({ name, containerPort, protocol }) => ({ name, containerPort, protocol }));
+}
+
+export function addPublicService(
+  scope: Construct, input: Input<PublicServiceOptions | undefined>, metadata: Metadata, selector: Record<string, string>, ports: Port[],
+): ApiObject {
+  const type = input.get('type').oneOf([ServiceType.CLUSTER_IP, ServiceType.NODE_PORT, ServiceType.LOAD_BALANCER]) ?? ServiceType.CLUSTER_IP;
+  const { labels, annotations } = readMetadataOptions(input);
+
+  if (type === ServiceType.CLUSTER_IP) {
+    const remedy = `That needs ${input.path}.type to be NodePort or LoadBalancer.`;
+    input.get('externalTrafficPolicy').forbid(remedy);
+    ports.filter((port) => port.nodePort).forEach((port) => input.findings.error(`${port.path}.nodePort is ${port.nodePort}. ${remedy}`));
+  }
+  if (type !== ServiceType.LOAD_BALANCER) {
+    input.get('loadBalancerClass').forbid(`That needs ${input.path}.type to be LoadBalancer.`);
+    input.get('loadBalancerSourceRanges').forbid(`Only a load balancer enforces it: set ${input.path}.type to LoadBalancer.`);
+  }
+  const sourceRanges = input.get('loadBalancerSourceRanges');
+  if (sourceRanges.isSet) {
+    sourceRanges.someItems('An empty list would admit everyone. List the ranges, or remove the setting.');
+  }
+
+  return addObject(scope, 'Service', input.findings, k8s.KubeService.manifest({
+    metadata: { ...metadata, labels: { ...metadata.labels, ...labels }, annotations: { ...metadata.annotations, ...annotations } },
+    spec: {
+      type,
+      selector,
+      ports: ports.map((port) => ({
+        name: port.name,
+        port: port.port,
+        protocol: port.protocol,
+        nodePort: port.nodePort,
+        // By name, so that old and new pods can bind different ports during a rollout.
+        targetPort: k8s.IntOrString.fromString(targetOf(port, ports).name),
+      })),
+      externalTrafficPolicy: input.get('externalTrafficPolicy').oneOf(Object.values(TrafficPolicy)),
+      loadBalancerClass: input.get('loadBalancerClass').text(METADATA_KEY),
+      loadBalancerSourceRanges: nonEmpty(sourceRanges.texts(CIDR)),
+      ipFamilyPolicy: input.get('ipFamilyPolicy').oneOf(Object.values(IpFamilyPolicy)),
+    },
+  }));
+}
+
+function targetOf(port: Port, ports: Port[]): Port {
+  return ports.find((other) => other.containerPort === port.containerPort && other.protocol === port.protocol)!;
+}

@@ -1,0 +1,63 @@
+/**
+ * The shell script that is PID 1 of the HAProxy container. Its arguments are the binary, the ConfigMap's mount, the
+ * directory that HAProxy reads, and the mounts of the other volumes whose changes call for a reload.
+ *
+ * - It turns any stop signal into a soft stop, so draining does not depend on the image's STOPSIGNAL.
+ * - HAProxy reads a copy of the config that has passed its check. A rejected config therefore holds up neither a
+ *   certificate renewal nor a restart of the container.
+ * - The kubelet updates a volume by repointing its `..data` link, which makes the link's target a revision.
+ * - A change that fails its check is tried again, because the cause can pass: a name that did not resolve, say.
+ *
+ * It needs only a POSIX shell and coreutils. Kubernetes would expand `$(word)` and `$$` in it, so it has neither.
+ */
+export const SUPERVISOR_SCRIPT = `haproxy=$1 declared=$2 live=$3
+shift 3
+good=$live/.last-good
+
+revision() { for volume; do readlink "$volume/..data"; done; }
+copy() { mkdir -p "$2" && rm -f "$2"/* && (cd "$1" && cp ./* "$2"); }
+check() { "$haproxy" -c -f "$live/haproxy.cfg"; }
+
+adopt() {
+  if copy "$declared/..data" "$live" && check; then
+    copy "$live" "$good"
+  else
+    echo "cdk8s-haproxy: the new config failed its check, so the previous one stays" >&2
+    copy "$good" "$live"
+    false
+  fi
+}
+
+reload() {
+  echo "cdk8s-haproxy: reloading for $1" >&2
+  kill -USR2 "$master"
+  loaded_volumes=$volumes
+}
+
+watch() {
+  while sleep 2; do
+    config=$(revision "$declared") volumes=$(revision "$@")
+    [ "$config $volumes" != "$loaded_config $loaded_volumes" ] || continue
+    if [ "$config" != "$loaded_config" ] && adopt; then
+      loaded_config=$config
+      reload "a new config"
+    elif [ "$volumes" != "$loaded_volumes" ] && check; then
+      reload "a changed volume"
+    fi
+    sleep 8
+  done
+}
+
+loaded_config=$(revision "$declared") loaded_volumes=$(revision "$@")
+adopt || loaded_config=
+"$haproxy" -W -db -f "$live/haproxy.cfg" &
+master=$!
+watch "$@" &
+watcher=$!
+trap 'kill "$watcher"; kill -USR1 "$master"' TERM USR1
+
+# A trapped signal ends the wait early.
+while wait "$master"; status=$?; kill -0 "$master" 2>/dev/null; do :; done
+kill "$watcher" 2>/dev/null
+exit "$status"
+`;

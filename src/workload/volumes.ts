@@ -1,0 +1,107 @@
+import { posix } from 'path';
+import { k8s } from 'cdk8s-plus-30';
+import { PodSettings } from './pod';
+import { sortedUnique } from '../core/collections';
+import { Findings } from '../core/findings';
+import { SocketListener } from '../haproxy-cfg/listeners';
+import { HaproxyConfig } from '../haproxy-cfg/parse';
+
+// Below /etc/haproxy and not on it, so that the image's own error pages stay visible.
+export const CONFIG_DIRECTORY = '/etc/haproxy/conf';
+export const CERTIFICATE_DIRECTORY = '/etc/haproxy/certs';
+export const DECLARED_DIRECTORY = '/etc/haproxy/declared';
+
+/** Where an empty volume can be mounted without hiding anything that the image needs. */
+const SCRATCH_DIRECTORY = /^\/(run|tmp|var\/run|var\/tmp|var\/lib\/[^/]+)(\/|$)/;
+
+export interface VolumeNeeds {
+  readonly tlsSecrets: string[];
+  readonly config: HaproxyConfig;
+  readonly sockets: SocketListener[];
+}
+
+export interface VolumePlan {
+  /** All but the ConfigMap's, whose name can depend on this plan. */
+  readonly volumes: k8s.Volume[];
+  /** For the container that serves. */
+  readonly mounts: k8s.VolumeMount[];
+  /** For the container that only checks, which reads the ConfigMap itself where the other has its copy. */
+  readonly checkMounts: k8s.VolumeMount[];
+  /** The mounts, besides the config, whose changes call for a reload. */
+  readonly watchedPaths: string[];
+}
+
+export function planVolumes(needs: VolumeNeeds, pod: PodSettings, findings: Findings): VolumePlan {
+  const userMounts = pod.container.volumeMounts ?? [];
+  const isUserMounted = (path: string): boolean => userMounts.some((mount) => `${path}/`.startsWith(posix.join(mount.mountPath, '/')));
+  // In memory, because the cluster autoscaler will not evict a pod that has a volume on the node's disk.
+  const inMemory = (name: string): k8s.Volume => ({ name, emptyDir: { medium: 'Memory' } });
+
+  const volumes = [inMemory('haproxy-conf'), inMemory('haproxy-scratch')];
+  const shared = scratchDirectories(needs.sockets, findings, isUserMounted).map((mountPath): k8s.VolumeMount => ({ name: 'haproxy-scratch', mountPath }));
+  if (needs.tlsSecrets.length > 0) {
+    volumes.push(certificateVolume(needs.tlsSecrets));
+    shared.push({ name: 'haproxy-certs', mountPath: CERTIFICATE_DIRECTORY, readOnly: true });
+  }
+  checkCertificatePaths(needs, findings, isUserMounted);
+  volumes.push(...pod.spec.volumes ?? []);
+  shared.push(...userMounts);
+
+  return {
+    volumes,
+    mounts: [{ name: 'haproxy-declared', mountPath: DECLARED_DIRECTORY, readOnly: true }, { name: 'haproxy-conf', mountPath: CONFIG_DIRECTORY }, ...shared],
+    checkMounts: [{ name: 'haproxy-declared', mountPath: CONFIG_DIRECTORY, readOnly: true }, ...shared],
+    watchedPaths: watchedPaths(volumes, shared, findings),
+  };
+}
+
+export function configVolume(configMapName: string): k8s.Volume {
+  return { name: 'haproxy-declared', configMap: { name: configMapName } };
+}
+
+/** HAProxy finds the key of `x.pem` in `x.pem.key`, so a `kubernetes.io/tls` Secret needs no concatenating. */
+function certificateVolume(secrets: string[]): k8s.Volume {
+  const sources = secrets.map((name) => ({
+    secret: { name, items: [{ key: 'tls.crt', path: `${name}.pem` }, { key: 'tls.key', path: `${name}.pem.key` }] },
+  }));
+  return { name: 'haproxy-certs', projected: { defaultMode: 0o440, sources } };
+}
+
+function checkCertificatePaths(needs: VolumeNeeds, findings: Findings, isUserMounted: (path: string) => boolean): void {
+  const provided = new Set(needs.tlsSecrets.flatMap((name) => ['', `${name}.pem`, `${name}.pem.key`]));
+  for (const { words, line } of needs.config.sections.flatMap((section) => section.directives).filter((directive) => !directive.usesEnvironment)) {
+    for (const path of words.filter((word) => `${word}/`.startsWith(`${CERTIFICATE_DIRECTORY}/`) && !isUserMounted(word))) {
+      if (!provided.has(posix.relative(CERTIFICATE_DIRECTORY, path))) {
+        findings.error(`config line ${line} reads "${path}", which nothing provides. A Secret in tlsSecrets appears as ${CERTIFICATE_DIRECTORY}/<name>.pem.`);
+      }
+    }
+  }
+}
+
+/** The root file system is read-only, so each directory in which HAProxy makes a socket needs a volume. */
+function scratchDirectories(sockets: SocketListener[], findings: Findings, isUserMounted: (path: string) => boolean): string[] {
+  const directories = ['/tmp'];
+  for (const { path, directive } of sockets.filter((socket) => !socket.directive.usesEnvironment && !isUserMounted(socket.path))) {
+    if (SCRATCH_DIRECTORY.test(posix.dirname(path))) {
+      directories.push(posix.dirname(path));
+    } else {
+      findings.error(`config line ${directive.line} makes a socket at "${path}", where the pod cannot write. Put it under /run, or mount a volume there.`);
+    }
+  }
+  return sortedUnique(directories).filter((directory) => !isUserMounted(directory));
+}
+
+function watchedPaths(volumes: k8s.Volume[], mounts: k8s.VolumeMount[], findings: Findings): string[] {
+  // A projected token rotates by the hour, which is no reason to reload.
+  const holdsData = (source: k8s.Volume | k8s.VolumeProjection): unknown => source.secret ?? source.configMap;
+  const changing = new Set(volumes
+    .filter((volume) => holdsData(volume) ?? volume.csi ?? volume.projected?.sources?.some(holdsData))
+    .map(({ name }) => name));
+  return mounts.filter((mount) => changing.has(mount.name)).flatMap((mount) => {
+    if (mount.subPath ?? mount.subPathExpr) {
+      findings.warn(`The mount at "${mount.mountPath}" has a subPath, so Kubernetes never updates it and a renewed certificate there is missed. Mount the whole volume.`);
+      return [];
+    }
+    return [mount.mountPath];
+  });
+}

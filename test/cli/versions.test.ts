@@ -1,0 +1,44 @@
+import { spawnSync } from 'child_process';
+import { join } from 'path';
+import { PROJECT } from '../support/files';
+
+const run = (...args: string[]) => spawnSync(process.execPath, [join(PROJECT, 'lib/cli/main.js'), ...args], { encoding: 'utf8' });
+
+test('versions prints the catalogue', () => {
+  const { status, stdout, stderr } = run('versions');
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout).toMatch(/^3\.1 +unmaintained +haproxytech\/haproxy-debian:3\.1\.17 +hapee-registry\.haproxy\.com\/haproxy-enterprise:3\.1r1$/m);
+  expect(stdout).toMatch(/^3\.4 +lts, default +haproxytech\/haproxy-debian:3\.4\.7 +-$/m);
+  expect(stdout).toMatch(/^spop-mode +3\.1 +mode tcp$/m);
+});
+
+test('versions --json has the same facts', () => {
+  const { series, features } = JSON.parse(run('versions', '--json').stdout);
+  expect(series.map(({ name }: any) => name)).toEqual(['3.0', '3.1', '3.2', '3.3', '3.4']);
+  expect(series[0]).toEqual({
+    name: '3.0',
+    status: 'lts',
+    default: false,
+    communityImage: 'haproxytech/haproxy-debian:3.0.30',
+    enterpriseImage: 'hapee-registry.haproxy.com/haproxy-enterprise:3.0r1',
+    features: ['tls-termination', 'crt-list', 'ocsp-stapling', 'add-server'],
+  });
+  expect(features).toContainEqual({ name: 'dynamic-backends', since: '3.4', otherwise: 'a reload' });
+});
+
+test.each([[[]], [['version']], [['versions', '--yaml']], [['versions', 'extra']]])('bad usage exits with 2 and shows help: %p', (args) => {
+  const { status, stdout, stderr } = run(...args);
+  expect([status, stdout]).toEqual([2, '']);
+  expect(stderr).toContain('Usage: cdk8s-haproxy');
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test('--help succeeds', () => {
+  expect(run('--help')).toMatchObject({ status: 0, stdout: expect.stringContaining('versions') });
+});
+
+test('importing the library loads no command-line code', () => {
+  const { stdout } = spawnSync(process.execPath, ['-p', "require('cdk8s-haproxy'), Object.keys(require.cache).join()"], { cwd: PROJECT, encoding: 'utf8' });
+  expect(stdout).toContain('haproxy-deployment.js');
+  expect(stdout).not.toMatch(/commander|lib.cli/);
+});
