@@ -1,0 +1,27 @@
+// `npm start`: runs `cdk8s synth` in each example, and says what it wrote.
+import { spawnSync } from 'child_process';
+import { existsSync, readdirSync } from 'fs';
+import { join } from 'path';
+
+const examples = readdirSync(__dirname).filter((name) => existsSync(join(__dirname, name, 'cdk8s.yaml')));
+
+for (const example of examples) {
+  const directory = join(__dirname, example);
+  const { status } = spawnSync('cdk8s synth --no-check-upgrade', { cwd: directory, shell: true, stdio: ['ignore', 'ignore', 'inherit'] });
+  if (status !== 0) {
+    console.error(`cdk8s synth failed in examples/${example}.`);
+    process.exit(1);
+  }
+  for (const file of readdirSync(join(directory, 'dist'))) {
+    console.log(`Wrote examples/${example}/dist/${file}`);
+  }
+}
+
+console.log(`
+To run the first example on the cluster that kubectl points at:
+
+  kubectl apply -f examples/hello/dist
+  kubectl rollout status deployment/hello
+  kubectl port-forward service/hello 8080:80    # then open http://localhost:8080
+
+Apply any other with "kubectl apply -f examples/<name>/dist". The first line of its main.ts says what it needs.`);
