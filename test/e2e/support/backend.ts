@@ -1,0 +1,24 @@
+import { Duration } from 'cdk8s';
+import { OLD_RELEASE } from './cluster';
+import { Build, DEFAULTS, proxy } from '../../support/synth';
+
+export const TLS_PORT = 8443;
+
+/** A server that answers with the port that was reached, and reports the request that it got in its own headers. */
+export function backend(name: string, ports: number[], tlsSecret?: string): Build {
+  return proxy({
+    ...OLD_RELEASE,
+    name,
+    replicas: 1,
+    minReady: Duration.seconds(0),
+    preStopDelay: Duration.seconds(1),
+    hardStopAfter: Duration.seconds(1),
+    tlsSecrets: tlsSecret ? [tlsSecret] : [],
+    ports: [...ports, ...tlsSecret ? [TLS_PORT] : []].map((port) => ({ name: `p${port}`, port })),
+    config: `${DEFAULTS}frontend echo
+      bind ${ports.map((port) => `:${port}`).join()}
+      ${tlsSecret ? `bind :${TLS_PORT} ssl crt /etc/haproxy/certs` : ''}
+      option http-buffer-request
+      http-request return status 200 content-type text/plain lf-string %[dst_port] hdr x-uri %[pathq] hdr x-host %[hdr(host)] hdr x-note %[req.fhdr(x-note)]`,
+  });
+}

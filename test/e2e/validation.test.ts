@@ -1,0 +1,89 @@
+import { Duration, Size } from 'cdk8s';
+import { Cpu, k8s, Protocol, ServiceType } from 'cdk8s-plus-30';
+import { gatewayApiBundles, kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
+import { AppRoute, GatewayApiVersion, HaproxyIngressClass, IpFamilyPolicy, ListenerProtocol, PathType, TrafficPolicy } from '../../src';
+import { Build, CONFIG, onOwnGateway, parseYaml, proxy, synth, WEB } from '../support/synth';
+
+const namespace = Namespace.forTests('validation');
+
+/** The objects as the API server would store them, beside the objects as we wrote them. */
+async function dryRun(build: Build) {
+  const { yaml, objects } = synth(build, { namespace: namespace.name });
+  const stored = parseYaml(await kubectl(['create', '--dry-run=server', ...STRICTLY, '-f', '-', '-o', 'yaml'], yaml));
+  return { stored, written: objects };
+}
+
+test('a deployment with every setting is accepted', async () => {
+  const { stored, written } = await dryRun(proxy({
+    name: 'x'.repeat(63),
+    config: `${CONFIG}  bind :80\n  bind quic4@:443`,
+    ports: [{ name: 'http', port: 80 }, { name: 'quic', port: 443, protocol: Protocol.UDP }],
+    service: {
+      type: ServiceType.LOAD_BALANCER,
+      externalTrafficPolicy: TrafficPolicy.LOCAL,
+      loadBalancerClass: 'example.com/lb',
+      loadBalancerSourceRanges: ['192.0.2.0/24'],
+      ipFamilyPolicy: IpFamilyPolicy.PREFER_DUAL_STACK,
+    },
+    autoscaling: { maxReplicas: 4 },
+    minReady: Duration.minutes(9),
+    tlsSecrets: ['a', 'b.c'],
+    files: { 'a.map': '' },
+    resources: { cpu: { request: Cpu.units(1), limit: Cpu.millis(2500) }, memory: { limit: Size.gibibytes(2) } },
+    initContainers: [{ name: 'fetch', image: 'fetch' }],
+    sidecars: [{ name: 'agent', image: 'agent', resources: { limits: { memory: k8s.Quantity.fromString('64Mi') } } }],
+    volumes: [{ name: 'shared', emptyDir: {} }],
+    volumeMounts: [{ name: 'shared', mountPath: '/run/spoa' }],
+  }));
+  expect(stored).toMatchObject(written);
+});
+
+test('Ingresses with every setting are accepted', async () => {
+  const { stored, written } = await dryRun((chart) => new AppRoute(chart, 'Shop', {
+    via: new HaproxyIngressClass(chart, 'Class'),
+    name: `1${'x'.repeat(252)}`,
+    hosts: ['shop.example.com', '*.example.org'],
+    tls: {},
+    rules: [
+      { path: "/it's/$1/a%20b", rewrite: { replacePrefix: '/' }, backends: WEB },
+      { path: '/old', pathType: PathType.EXACT, redirect: { host: 'example.net' } },
+      { backends: [{ ...WEB[0], tls: { caSecretName: 'ca' } }], access: { allow: ['192.0.2.1'], basicAuth: { secretName: 'users' } } },
+    ],
+  }));
+  expect(stored).toMatchObject(written);
+});
+
+describe.each(gatewayApiBundles())('on Gateway API $version', ({ version }) => {
+  useGatewayApi(version);
+
+  test('routes with every setting are accepted, and the server adds no default', async () => {
+    const many = <T>(make: (index: number) => T) => Array.from({ length: 40 }, (_, index) => make(index));
+    const methods = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', 'PATCH'];
+    const own = { namespace: namespace.name };
+    const { stored, written } = await dryRun(onOwnGateway({
+      namespace: 'default',
+      gatewayApiVersion: version as GatewayApiVersion,
+      listeners: [{ protocol: ListenerProtocol.HTTP }, { protocol: ListenerProtocol.HTTPS, hostname: '*.example.net', secretName: 'a', secretNamespace: namespace.name }],
+    })({
+      ...own,
+      tls: { secretName: 'tls', httpsRedirectCode: 301, httpsRedirectPort: 8443 },
+      rules: [
+        { path: '/a', methods: ['GET', 'PUT'], rewrite: { host: 'internal', replacePrefix: '/' }, backends: [{ ...WEB[0], namespace: 'default' }] },
+        { path: '/b', pathType: PathType.EXACT, headers: { a: 'b' }, query: { c: 'd' }, redirect: { scheme: 'https', replacePath: '/c' } },
+        { path: '/c', backends: [{ service: 'api', port: 443, portName: 'https', tls: { caConfigMapName: 'ca' } }, { service: 'next', port: 443, weight: 0, tls: {} }] },
+        {
+          backends: WEB,
+          requestHeaders: { set: { a: 'b' }, add: { c: 'd' }, remove: ['e'] },
+          responseHeaders: { set: { a: 'b' } },
+          timeouts: { request: Duration.hours(24), backend: Duration.millis(100_500) },
+        },
+      ],
+    }, {
+      ...own, name: 'kafka', hosts: many((index) => `broker-${index}.example.com`), tls: { passthrough: true },
+    }, {
+      ...own, name: 'x'.repeat(253), hosts: many((index) => `h${index}.example.net`), tls: {}, rules: many((index) => ({ path: `/p${index}`, methods, backends: WEB })),
+    }));
+    expect(new Set(written.map(({ kind }) => kind))).toEqual(new Set(['Gateway', 'HTTPRoute', 'TLSRoute', 'ReferenceGrant', 'BackendTLSPolicy']));
+    expect(stored.map(({ spec }: any) => spec)).toEqual(written.map(({ spec }) => spec));
+  });
+});
