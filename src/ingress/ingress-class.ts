@@ -105,6 +105,6 @@ function warnOfListsBesidePassthrough(target: IHaproxyIngressClass, route: Route
   }
   if (first.passthrough && first.listed && !first.warned) {
     first.warned = true;
-    findings.warn(`${first.passthrough.node.path} uses TLS passthrough on ${target.targetName}, and ${first.listed.node.path} has an allow or deny list there. Controller 3.2.11 then stops enforcing such lists over HTTPS. Test your release, or give passthrough a class of its own.`);
+    findings.warn(`${first.passthrough.node.path} uses TLS passthrough on ${target.targetName}, and ${first.listed.node.path} has an allow or deny list there. Controller 3.2.11 can then stop enforcing such lists over HTTPS. Test your release, or give passthrough a class of its own.`);
   }
 }

@@ -9,7 +9,7 @@ const MIB = 1024 * KIB;
 // The master, a worker with its certificates and maps, and the second worker that a check or a reload starts.
 const IDLE_BYTES = 64 * MIB;
 // TLS state towards the client and the server. Each connection also holds two buffers.
-const TLS_BYTES_PER_CONNECTION = 96 * KIB;
+const TLS_BYTES_PER_CONNECTION = 128 * KIB;
 const DEFAULT_BUFFER_BYTES = 16 * KIB;
 
 const THREAD_KEYWORDS = ['nbthread', 'thread-groups', 'thread-group', 'thread-hard-limit', 'cpu-map', 'cpu-policy', 'cpu-set'];

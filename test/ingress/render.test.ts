@@ -82,7 +82,7 @@ describe('rules with different annotations', () => {
 test('an address list beside passthrough gets one warning, in either order', () => {
   const routes = [{ access: { allow: ['192.0.2.1'] } }, { name: 'vault', hosts: ['vault.example.com'], tls: { passthrough: true } }];
   for (const order of [routes, [...routes].reverse()]) {
-    expect(synth(onIngress(...order, { name: 'c', hosts: ['c.example.com'] })).warnings).toEqual([expect.stringContaining('stops enforcing such lists over HTTPS')]);
+    expect(synth(onIngress(...order, { name: 'c', hosts: ['c.example.com'] })).warnings).toEqual([expect.stringContaining('stop enforcing such lists over HTTPS')]);
   }
 });
 

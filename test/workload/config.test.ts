@@ -91,19 +91,19 @@ describe('the grace period', () => {
 
 describe('capacity', () => {
   test.each([
-    [{}, 3584],
-    [{ resources: { memory: { limit: Size.mebibytes(128) } } }, 512],
-    [{ resources: { memory: { request: Size.gibibytes(2) } } }, 15872],
-    [{ config: withGlobal('tune.bufsize 64k') }, 2048],
+    [{}, 2867],
+    [{ resources: { memory: { limit: Size.mebibytes(128) } } }, 409],
+    [{ resources: { memory: { request: Size.gibibytes(2) } } }, 12697],
+    [{ config: withGlobal('tune.bufsize 64k') }, 1792],
   ])('maxconn fits the memory limit: %#', (props, maxconn) => {
     expect(synth(proxy(props)).config.match(/maxconn \d+/g)).toEqual([`maxconn ${maxconn}`]);
   });
 
   test("the config's own maxconn stays, with a warning once it does not fit", () => {
-    expect(synth(proxy({ config: withGlobal('maxconn 3584') })).warnings).toEqual([]);
-    const output = synth(proxy({ config: withGlobal('maxconn 3585') }));
-    expect(output.config.match(/maxconn \d+/g)).toEqual(['maxconn 3585']);
-    expect(output.warnings).toEqual([expect.stringContaining('maxconn 3585 can need 513Mi, but the memory limit is 512Mi')]);
+    expect(synth(proxy({ config: withGlobal('maxconn 2867') })).warnings).toEqual([]);
+    const output = synth(proxy({ config: withGlobal('maxconn 2868') }));
+    expect(output.config.match(/maxconn \d+/g)).toEqual(['maxconn 2868']);
+    expect(output.warnings).toEqual([expect.stringContaining('maxconn 2868 can need 513Mi, but the memory limit is 512Mi')]);
   });
 
   test('threads follow a CPU limit, unless the config arranges them', () => {

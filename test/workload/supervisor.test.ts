@@ -52,7 +52,7 @@ describeWithHaproxy('the supervisor', (haproxy) => {
 
   test('answers probes and metrics on the private ports, and neither on the public one', async () => {
     expect((await request({ port: healthPort, path: '/healthz' })).status).toBe(200);
-    expect((await request({ port: metricsPort, path: '/metrics' })).body).toContain('haproxy_process_max_connections 3584');
+    expect((await request({ port: metricsPort, path: '/metrics' })).body).toContain('haproxy_process_max_connections 2867');
     expect((await request({ port: metricsPort, path: '/stats' })).body).toContain('Statistics Report');
     expect((await request({ port, path: '/metrics' })).body).toBe('one');
   });

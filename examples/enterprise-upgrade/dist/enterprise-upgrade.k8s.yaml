@@ -48,12 +48,12 @@ metadata:
     app.kubernetes.io/component: proxy
     app.kubernetes.io/instance: postgres
     app.kubernetes.io/name: haproxy
-  name: postgres-config-4e389f2653
+  name: postgres-config-5911579fde
 data:
   haproxy.cfg: |
     global  # added by cdk8s-haproxy
         hard-stop-after 5m
-        maxconn 3584
+        maxconn 2867
 
     global
         log stdout format raw local0
@@ -319,7 +319,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       volumes:
         - configMap:
-            name: postgres-config-4e389f2653
+            name: postgres-config-5911579fde
           name: haproxy-declared
         - emptyDir:
             medium: Memory

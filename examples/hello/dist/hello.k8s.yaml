@@ -48,12 +48,12 @@ metadata:
     app.kubernetes.io/component: proxy
     app.kubernetes.io/instance: hello
     app.kubernetes.io/name: haproxy
-  name: hello-config-87997515b7
+  name: hello-config-e3a3801d08
 data:
   haproxy.cfg: |
     global  # added by cdk8s-haproxy
         hard-stop-after 1m
-        maxconn 3584
+        maxconn 2867
 
     global
         log stdout format raw local0
@@ -309,7 +309,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       volumes:
         - configMap:
-            name: hello-config-87997515b7
+            name: hello-config-e3a3801d08
           name: haproxy-declared
         - emptyDir:
             medium: Memory

@@ -68,7 +68,7 @@ data:
   haproxy.cfg: |
     global  # added by cdk8s-haproxy
         hard-stop-after 30m
-        maxconn 7680
+        maxconn 6144
         shm-stats-file /dev/shm/haproxy-stats
 
     global

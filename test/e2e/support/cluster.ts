@@ -7,7 +7,7 @@ import { Build, synth } from '../../support/synth';
 export function setting(name: string): string {
   const value = process.env[name];
   if (!value) {
-    throw new Error(`Set ${name}. The end-to-end tests change the cluster, so they never guess which one; see docs/contributing.md.`);
+    throw new Error(`Set ${name}. The end-to-end tests change the cluster, so they never guess which one; see docs/testing.md.`);
   }
   return value;
 }
