@@ -167,7 +167,7 @@ export class Input<T> {
   public structs(...keys: (keyof Element<T> & string)[]): NonNullable<Element<T>>[] {
     const isComplete = (struct: NonNullable<Element<T>>): boolean => keys.every((key) => typeof struct[key] === 'string');
     return this.items().filter((item) => item.struct())
-      .flatMap((item) => item.check<NonNullable<Element<T>>>(isComplete, `Give it a ${keys.join(' and a ')}.`) ?? []);
+      .flatMap((item) => item.check<NonNullable<Element<T>>>(isComplete, `Set its ${keys.join(' and ')}.`) ?? []);
   }
 
   public check<V>(isValid: (value: NonNullable<T>) => boolean, remedy: string): V | undefined {

@@ -43,7 +43,8 @@ export function readLabels(input: Input<Record<string, string> | undefined>): Re
 }
 
 export function readAnnotations(input: Input<Record<string, string> | undefined>): Record<string, string> {
-  return input.textMap(METADATA_KEY, ANY_TEXT);
+  const annotations = input.textMap(METADATA_KEY, ANY_TEXT);
+  return fitsClientSideApply(annotations) ? annotations : input.reject('Kubernetes allows 256 KiB of annotations on an object. Use less.') ?? {};
 }
 
 export function readMetadataOptions(input: Input<MetadataOptions | undefined>): Required<MetadataOptions> {

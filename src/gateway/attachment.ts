@@ -55,7 +55,10 @@ export class Attachments {
     if (excluding.length > 0 && (route.tls || excluding.length === needed.length)) {
       findings.error(`The listener "${excluding[0].name}" of ${this.plan.targetName} does not admit the namespace "${route.namespace}". Add it to allowedNamespaces.`);
     }
-    return { plain: namesOf(plain), secure: namesOf(secure) };
+    // A listener for one host takes that host's traffic from a wildcard listener, so a wildcard route needs it too.
+    const withNarrower = (listeners: Listener[]): string[] => namesOf([...listeners, ...this.plan.declared.filter((other) =>
+      other.protocol === listeners[0]?.protocol && other.hostname && covers(host, other.hostname) && this.admits(other, route.namespace))]);
+    return { plain: withNarrower(plain), secure: withNarrower(secure) };
   }
 
   private secureListeners(route: Route, host: string, owner: Construct, findings: Findings): Listener[] {
@@ -90,7 +93,7 @@ export class Attachments {
   /** The listeners that get a host's traffic: on each port, the most specific one that covers it. */
   private serving(protocol: ListenerProtocol, host: string): Listener[] {
     const specificity = ({ hostname = '' }: Listener): number => (hostname === host ? Infinity : hostname.length);
-    const covering = this.plan.declared.filter(({ hostname }) => !hostname || hostname === host || (hostname.startsWith('*') && host.endsWith(hostname.slice(1))));
+    const covering = this.plan.declared.filter(({ hostname }) => !hostname || hostname === host || covers(hostname, host));
     return covering.filter((listener) => listener.protocol === protocol
       && !covering.some((other) => other.port === listener.port && specificity(other) > specificity(listener)));
   }
@@ -100,6 +103,10 @@ export class Attachments {
     const { names } = listener.allowedNamespaces ?? this.plan.allowedNamespaces ?? {};
     return !names || !namespace || names.includes(namespace);
   }
+}
+
+function covers(wildcard: string, host: string): boolean {
+  return wildcard.startsWith('*') && host !== wildcard && host.endsWith(wildcard.slice(1));
 }
 
 function namesOf(listeners: Listener[]): string[] {

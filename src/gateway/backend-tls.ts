@@ -2,7 +2,6 @@ import { Construct } from 'constructs';
 import { GatewayApi, typeMeta } from './api-versions';
 import { ChartState } from '../core/chart-state';
 import { Findings } from '../core/findings';
-import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
 import { Backend, Route } from '../routes/model';
 import { IRouteTarget } from '../routes/target';
@@ -13,22 +12,26 @@ interface Use {
 }
 
 const usesByService = new ChartState<Map<string, Use>>();
+const policies = new ChartState<Backend>();
 
-/** Adds a BackendTLSPolicy for each Service, or named port of one, that the route reaches over TLS. */
+/**
+ * Adds a BackendTLSPolicy for each Service, or named port of one, that the route reaches over TLS. It is named after the
+ * Service and shared by the chart's routes, since of two policies for one Service only the older is accepted.
+ */
 export function addBackendTlsPolicies(route: Route, target: IRouteTarget, api: GatewayApi, scope: Construct, findings: Findings): void {
   for (const backend of route.rules.flatMap((rule) => rule.backends)) {
     const { service, portName, tls } = backend;
     const namespace = backend.namespace ?? route.namespace;
     checkAgreement(usesByService.getOrSet(target, `${namespace}/${service}`, new Map()), { backend, owner: scope }, findings);
 
-    const name = [`${route.name}-${service}`, portName, backend.namespace && `from-${route.namespace}`].filter(Boolean).join('.');
+    const name = [`${service}-tls`, portName].filter(Boolean).join('.');
     const id = `BackendTls-${namespace}-${name}`;
-    if (!tls || scope.node.tryFindChild(id)) {
+    if (!tls || policies.getOrSet(scope, id, backend) !== backend) {
       continue;
     }
     addObject(scope, id, findings, {
       ...typeMeta(api, 'BackendTLSPolicy'),
-      metadata: { name: fitName(name), namespace, labels: route.labels },
+      metadata: { name, namespace },
       spec: {
         targetRefs: [{ group: '', kind: 'Service', name: service, sectionName: portName }],
         validation: {

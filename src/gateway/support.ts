@@ -1,7 +1,7 @@
 import { GatewayApi } from './api-versions';
 import { LIST_LIMIT } from './split';
 import { Backend, Route, Rule } from '../routes/model';
-import { HAPROXY_ANNOTATION, Refuse } from '../routes/target';
+import { CERTIFICATE_ANNOTATION, HAPROXY_ANNOTATION, Refuse } from '../routes/target';
 
 /** Refuses each part of a route that Gateway API has no field for. */
 export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refuse): void {
@@ -13,6 +13,9 @@ export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refus
   checkRedirectCode('tls.httpsRedirectCode', route.tls?.redirect?.statusCode);
   for (const key of Object.keys(route.annotations).filter((name) => HAPROXY_ANNOTATION.test(name))) {
     refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
+  }
+  for (const key of Object.keys(route.annotations).filter((name) => CERTIFICATE_ANNOTATION.test(name))) {
+    refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Declare a Certificate instead.');
   }
 
   for (const rule of route.rules) {

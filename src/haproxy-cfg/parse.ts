@@ -104,6 +104,11 @@ export function inheritedLookup(config: HaproxyConfig, matches: (directive: Dire
   return (section) => found.get(section);
 }
 
+/** Makes a lookup of the `mode` line that applies to a proxy. With none, it is in TCP mode. */
+export function modeLookup(config: HaproxyConfig): (section: Section) => Directive | undefined {
+  return inheritedLookup(config, (directive) => begins(directive, 'mode'));
+}
+
 function splitWords(line: string): Pick<Directive, 'words' | 'end' | 'usesEnvironment'> {
   const words: string[] = [];
   let word: string | undefined;

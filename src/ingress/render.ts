@@ -6,9 +6,12 @@ import { fitName, shortHash } from '../core/names';
 import { addObject, fitsClientSideApply } from '../core/objects';
 import { Route, Rule } from '../routes/model';
 import { PathType } from '../routes/rule-props';
-import { HAPROXY_ANNOTATION } from '../routes/target';
+import { CERTIFICATE_ANNOTATION, HAPROXY_ANNOTATION } from '../routes/target';
 
 const REDIRECT_SERVICE_PORT = 80;
+
+/** The controller ignores each of these once its successor is set. */
+const OLDER_NAMES = new Map([['whitelist', 'allow-list'], ['blacklist', 'deny-list']]);
 
 interface IngressPath {
   readonly path: k8s.HttpIngressPath;
@@ -36,8 +39,9 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
   const isBase = ({ settings }: IngressPath): boolean => JSON.stringify(settings) === baseSettings;
 
   const add = (id: string, name: string, members: IngressPath[]): void => {
+    const annotations = annotationsFor(route, members[0].settings, name === route.name, findings);
     const manifest = k8s.KubeIngress.manifest({
-      metadata: { name, namespace: route.namespace, labels: route.labels, annotations: annotationsFor(route, members[0].settings, findings) },
+      metadata: { name, namespace: route.namespace, labels: route.labels, annotations: annotations },
       spec: {
         ingressClassName: className,
         tls: route.tls && [{ hosts: route.hosts, secretName: route.tls.secretName }],
@@ -75,16 +79,21 @@ function ingressPath(route: Route, rule: Rule, redirectService: string): Ingress
   };
 }
 
-function annotationsFor(route: Route, settings: Settings, findings: Findings): Record<string, string> {
-  for (const key of Object.keys(route.annotations)) {
-    if (HAPROXY_ANNOTATION.test(key) && Object.hasOwn(settings, key.replace(HAPROXY_ANNOTATION, ''))) {
+function annotationsFor(route: Route, settings: Settings, isMain: boolean, findings: Findings): Record<string, string> {
+  for (const key of Object.keys(route.annotations).filter((candidate) => HAPROXY_ANNOTATION.test(candidate))) {
+    const name = key.replace(HAPROXY_ANNOTATION, '');
+    if (Object.hasOwn(settings, OLDER_NAMES.get(name) ?? name)) {
       findings.error(`annotations has "${key}", which the route's own props also set. Remove the annotation.`);
     }
   }
   if (settings['standalone-backend'] && route.name.includes('.')) {
     findings.error(`name is "${route.name}". A timeout, backend TLS or passthrough puts it into a backend's name, which the controller cuts at the first dot. Use a name with no dots.`);
   }
-  return { ...route.annotations, ...Object.fromEntries(Object.entries(settings).map(([name, value]) => [ANNOTATION_PREFIX + name, value])) };
+  return Object.fromEntries([
+    // The Ingress that asks for a Certificate owns it, and only the main one is sure to stay.
+    ...Object.entries(route.annotations).filter(([key]) => isMain || !CERTIFICATE_ANNOTATION.test(key)),
+    ...Object.entries(settings).map(([name, value]) => [ANNOTATION_PREFIX + name, value]),
+  ]);
 }
 
 function broadestFirst({ match: a }: Rule, { match: b }: Rule): number {

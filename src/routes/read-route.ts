@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import { Route, Tls } from './model';
-import { DEFAULT_REDIRECT_CODE, readAccess, readRule, REDIRECT_CODES } from './read-rule';
+import { readAccess } from './read-access';
+import { DEFAULT_REDIRECT_CODE, readRule, REDIRECT_CODES } from './read-rule';
 import { AppRouteProps, RouteTls } from './route-props';
 import { RouteRule } from './rule-props';
 import { sortedUnique } from '../core/collections';
@@ -12,7 +13,7 @@ import { readMetadataOptions, readName, readNamespace } from '../core/objects';
 const MOST_HOSTS = 1000;
 const MOST_RULES = 1000;
 
-/** On every object of a route, so that one selector finds them all. */
+/** On every object that is a route's alone, so that one selector finds them all. */
 const ROUTE_LABEL = 'cdk8s-haproxy/route';
 
 const NEEDS_DECRYPTING = 'With tls.passthrough the proxy sees no HTTP. Remove one of the two.';

@@ -1,8 +1,9 @@
 import { Duration } from 'cdk8s';
 import { Access, Backend, Match, Redirect, Rule } from './model';
-import { BackendTls, HeaderChanges, PathType, RouteAccess, RouteBackend, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
-import { nonEmpty, repeated, sortedUnique } from '../core/collections';
-import { ADDRESS_OR_CIDR, HOSTNAME, NAMESPACE, OBJECT_NAME, SERVICE_NAME, textFormat } from '../core/formats';
+import { readAccess } from './read-access';
+import { BackendTls, HeaderChanges, PathType, RouteBackend, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
+import { repeated, sortedUnique } from '../core/collections';
+import { HOSTNAME, NAMESPACE, OBJECT_NAME, SERVICE_NAME, textFormat } from '../core/formats';
 import { Input } from '../core/input';
 import { readName } from '../core/objects';
 
@@ -17,7 +18,6 @@ const FIELD_NAME = textFormat(/^[\w.-]+$/, 256, 'a name of letters, digits, dash
 const PRINTABLE = /^[!-~](?:[ -~]*[!-~])?$/;
 const HEADER_VALUE = textFormat(PRINTABLE, 4096, '1 to 4096 printable ASCII characters, with no space at either end');
 const QUERY_VALUE = textFormat(PRINTABLE, 1024, '1 to 1024 printable ASCII characters, with no space at either end');
-const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, spaces, dots, colons, dashes and underscores');
 
 /** What a rule takes from its route. */
 export interface RuleContext {
@@ -53,22 +53,6 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
     requestTimeoutMillis,
     backendTimeoutMillis,
     access: readAccess(input.get('access'), context.access),
-  };
-}
-
-export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {
-  const allow = input.get('allow');
-  if (allow.isSet) {
-    // A controller reads an empty list as no restriction at all.
-    allow.someItems('List at least one address, or remove the setting to admit everyone.');
-  }
-  const deny = input.get('deny').texts(ADDRESS_OR_CIDR);
-  const auth = input.get('basicAuth');
-  return {
-    sources: [...inherited.sources, ...[allow, auth].filter((field) => field.isSet).map((field) => field.path), ...deny.length ? [input.get('deny').path] : []],
-    allow: allow.isSet ? sortedUnique(allow.texts(ADDRESS_OR_CIDR)) : inherited.allow,
-    deny: nonEmpty(sortedUnique([...inherited.deny ?? [], ...deny])),
-    basicAuth: auth.isSet ? { secretName: readName(auth.get('secretName'), OBJECT_NAME), realm: auth.get('realm').text(REALM) } : inherited.basicAuth,
   };
 }
 
@@ -152,7 +136,8 @@ function readRedirect(input: Input<RouteRedirect | undefined>, match: Match, hos
     statusCode: input.get('statusCode').oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE,
   };
   const keepsHost = !input.get('host').isSet || hosts.includes(redirect.host!);
-  if (keepsHost && !(['port', 'replacePath', 'replacePrefix'] as const).some((key) => input.get(key).isSet)) {
+  const keepsPath = (['replacePath', 'replacePrefix'] as const).every((key) => !input.get(key).isSet || redirect[key] === match.path);
+  if (keepsHost && keepsPath && !input.get('port').isSet) {
     input.reject('It leads back to this rule, so clients would loop. Give it another host, port or path; for HTTP to HTTPS, set tls on the route.');
   }
   return redirect;

@@ -165,7 +165,7 @@ export interface RouteTimeouts {
   readonly backend?: Duration;
 }
 
-/** HTTP basic authentication. */
+/** HTTP basic authentication. The ingress controller asks for it on plain HTTP too, before any redirect to HTTPS. */
 export interface BasicAuth {
   /** A Secret in the route's namespace. Each key is a user, and its value a crypt(3) hash of the password. */
   readonly secretName: string;
@@ -282,7 +282,8 @@ export interface RouteRule {
   readonly timeouts?: RouteTimeouts;
 
   /**
-   * Restrictions on top of the route's. `deny` adds to the route's list; `allow` and `basicAuth` replace the route's own.
+   * Restrictions on top of the route's. `deny` adds to the route's list, `allow` must lie within the route's, and
+   * `basicAuth` takes the place of the route's.
    *
    * @default - the route's restrictions
    */

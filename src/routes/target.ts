@@ -5,6 +5,9 @@ import { Findings } from '../core/findings';
 /** The prefixes under which the ingress controller reads its annotations. No other target obeys them. */
 export const HAPROXY_ANNOTATION = /^(?:haproxy\.org|haproxy\.com|ingress\.kubernetes\.io)\//;
 
+/** What asks cert-manager for a Certificate. It reads these on an Ingress, and not on an HTTPRoute. */
+export const CERTIFICATE_ANNOTATION = /^(?:(?:acme\.)?cert-manager\.io\/|kubernetes\.io\/tls-acme$)/;
+
 /** Something that serves an `AppRoute`. Only this library implements it. */
 export interface IRouteTarget extends IConstruct {
   /** Names the target in messages, such as `IngressClass "haproxy"`. Equal names mean the same target. */

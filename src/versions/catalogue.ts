@@ -12,6 +12,9 @@ export const ENTERPRISE_REPOSITORY = 'hapee-registry.haproxy.com/haproxy-enterpr
 
 export const DEFAULT_SERIES = HaproxySeries.V3_4;
 
+/** The oldest series that generated config suits. It has no image in the catalogue. */
+export const OLDEST_CONFIG_SERIES = HaproxySeries.of('2.8');
+
 /** The series that this release knows, oldest first. */
 export const CATALOGUE: readonly CatalogueEntry[] = [
   { series: HaproxySeries.V3_0, status: 'lts', communityTag: '3.0.30', enterpriseTag: '3.0r1' },

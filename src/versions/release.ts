@@ -1,4 +1,4 @@
-import { CATALOGUE, catalogueEntry, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY, seriesWhere } from './catalogue';
+import { CATALOGUE, catalogueEntry, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY, OLDEST_CONFIG_SERIES, seriesWhere } from './catalogue';
 import { ImageOptions, imageReference, readImageOptions } from './image';
 import { HaproxyFeature, HaproxySeries } from './series';
 import { OBJECT_NAME } from '../core/formats';
@@ -83,8 +83,8 @@ export class HaproxyRelease {
   public readonly binaryPath: string;
 
   private constructor(input: Input<HaproxyReleaseOptions>) {
-    this.series = readSeries(input.get('series')) ?? DEFAULT_SERIES;
-    const previous = readSeries(input.get('upgradingFrom')) ?? this.series;
+    this.series = readSeries(input.get('series'), CATALOGUE[0].series) ?? DEFAULT_SERIES;
+    const previous = readSeries(input.get('upgradingFrom'), OLDEST_CONFIG_SERIES) ?? this.series;
     this.lowestSeries = this.series.isAtLeast(previous) ? previous : this.series;
     this.enterprise = input.get('enterprise').flag() ?? false;
     this.binaryPath = this.enterprise ? `/opt/hapee-${this.series}/sbin/hapee-lb` : '/usr/local/sbin/haproxy';
@@ -144,11 +144,12 @@ export class HaproxyRelease {
   }
 }
 
-function readSeries(input: Input<HaproxySeries | undefined>): HaproxySeries | undefined {
+/** Reads a series, which must be `oldest` or later. */
+export function readSeries(input: Input<HaproxySeries | undefined>, oldest: HaproxySeries): HaproxySeries | undefined {
   const series = input.check<HaproxySeries>((value) => typeof value.isAtLeast === 'function',
     'Use a HaproxySeries, such as HaproxySeries.V3_2 or HaproxySeries.of("3.5").');
-  if (series && !catalogueEntry(series) && !series.isAtLeast(CATALOGUE.at(-1)!.series)) {
-    input.findings.error(`${input.path} is ${series}. Use one of ${seriesWhere(() => true)}, or a newer series.`);
+  if (series && !series.isAtLeast(oldest)) {
+    input.findings.error(`${input.path} is ${series}. Use ${oldest} or a later series.`);
   }
   return series;
 }

@@ -70,7 +70,8 @@ export class HaproxySeries {
     if (!Object.hasOwn(FEATURE_GATES, feature)) {
       throw new Error(`${JSON.stringify(feature)} is not a HaproxyFeature. Use one of ${Object.keys(HaproxyFeature).join(', ')}.`);
     }
-    return this.isAtLeast(FEATURE_GATES[feature].since);
+    const { since, otherwise } = FEATURE_GATES[feature];
+    return otherwise === undefined || this.isAtLeast(since);
   }
 
   /** The name of the series. */
@@ -81,7 +82,7 @@ export class HaproxySeries {
 
 export interface FeatureGate {
   readonly since: HaproxySeries;
-  /** What stands in for the feature in older series. */
+  /** What stands in for the feature in older series. A feature with none is older than any series that we support. */
   readonly otherwise?: string;
 }
 

@@ -43,7 +43,8 @@ export function readFiles(input: Input<Record<string, string> | undefined>): Rec
  * broken config stalls a rollout, and a rollback is whole.
  *
  * @param reloadingPods describes the pods, if they reload in place. The name then follows them and not the data, or
- * old pods would load a config meant for other ports, variables or another image.
+ * old pods would load a config meant for other ports, variables or another image. That includes what they bind:
+ * `haproxy -c` cannot tell that an address is taken, and a reload that finds out refuses connections meanwhile.
  */
 export function addConfigMap(
   scope: Construct, findings: Findings, metadata: Metadata, data: Record<string, string>, reloadingPods?: object,
@@ -51,7 +52,7 @@ export function addConfigMap(
   const bytes = Object.entries(data).reduce((sum, [name, text]) => sum + name.length + Buffer.byteLength(text), 0);
   if (bytes > CONFIG_MAP_BYTES) {
     findings.error(`config and files come to ${bytes} bytes, and a ConfigMap holds ${CONFIG_MAP_BYTES}. Mount the large files with volumes.`);
-  } else if (!fitsClientSideApply({ metadata, data })) {
+  } else if (!fitsClientSideApply({ data })) {
     findings.warn(`config and files come to ${bytes} bytes, too much for client-side apply. Use "kubectl apply --server-side", or ServerSideApply=true in Argo CD.`);
   }
 

@@ -2,7 +2,8 @@ import { Duration } from 'cdk8s';
 import { ConfigEdits } from './config-edits';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
-import { backendNames, begins, globalDirectives, HaproxyConfig, inheritedLookup, isFrontend, Section } from '../haproxy-cfg/parse';
+import { Listeners, ownAddressTest } from '../haproxy-cfg/listeners';
+import { backendNames, begins, globalDirectives, HaproxyConfig, inheritedLookup, isFrontend, modeLookup, Section } from '../haproxy-cfg/parse';
 import { formatTime, parseTime } from '../haproxy-cfg/values';
 
 const IDLE_CLOSE = 'idle-close-on-response';
@@ -39,7 +40,7 @@ export function readHardStop(input: Input<Duration | undefined>, config: Haproxy
  * The option goes into the frontends and not into `defaults`, because HAProxy warns about it in a TCP proxy.
  */
 export function closeIdleConnectionsOnResponse(config: HaproxyConfig, edits: ConfigEdits, findings: Findings): void {
-  const modeOf = inheritedLookup(config, (directive) => begins(directive, 'mode'));
+  const modeOf = modeLookup(config);
   const choiceOf = inheritedLookup(config, (directive) => begins(directive, 'option', IDLE_CLOSE) || begins(directive, 'no', 'option', IDLE_CLOSE));
   const mayBeHttp = (section: Section): boolean => {
     const mode = modeOf(section);
@@ -62,5 +63,16 @@ export function closeIdleConnectionsOnResponse(config: HaproxyConfig, edits: Con
 
   for (const { line } of globalDirectives(config, 'close-spread-time').filter(({ words }) => words[1] === 'infinite')) {
     findings.warn(`config line ${line}: with "close-spread-time infinite", kept-alive connections stay open until hard-stop-after cuts them. Remove the line.`);
+  }
+}
+
+/** A stop closes HAProxy's own listeners at once, so the last request of a kept-alive client cannot pass through one. */
+export function warnOfHttpHops(config: HaproxyConfig, listeners: Listeners, findings: Findings): void {
+  const modeOf = modeLookup(config);
+  const isOwn = ownAddressTest(listeners);
+  const hop = config.sections.filter((section) => modeOf(section)?.words[1] === 'http').flatMap((section) => section.directives)
+    .find((directive) => begins(directive, 'server') && isOwn(directive.words[2] ?? ''));
+  if (hop) {
+    findings.warn(`config line ${hop.line} sends HTTP requests back to this HAProxy, so a rollout can fail requests on kept-alive connections. Make the hop in TCP mode, or merge the two frontends.`);
   }
 }

@@ -9,7 +9,7 @@ import { readPodSettings } from './pod';
 import { renderPodConfig } from './pod-config';
 import { checkPrivatePorts, checkPublicPorts, HEALTH_PORT_NAME, PrivatePort } from './private-listeners';
 import { addRollout } from './rollout';
-import { addPublicService, containerPortsOf, readPorts } from './service';
+import { addPublicService, readPorts } from './service';
 import { configVolume, planVolumes } from './volumes';
 import { nonEmpty, sortedUnique } from '../core/collections';
 import { Findings } from '../core/findings';
@@ -93,25 +93,27 @@ export class HaproxyDeployment extends Construct {
     const userConfig = readConfig(input.get('config'));
     const config = userConfig ?? parseConfig('');
     const listeners = findListeners(config);
-    checkPrivatePorts(privatePorts, ports, listeners, findings);
+    const sidecarPorts = (pod.spec.initContainers ?? []).flatMap((sidecar) => sidecar.ports ?? []).map((port) => port.containerPort);
+    checkPrivatePorts(privatePorts, ports, listeners, sidecarPorts, findings);
     if (userConfig) {
-      checkPublicPorts(ports, config, listeners, pod.spec.initContainers ?? [], findings);
+      checkPublicPorts(ports, config, listeners, sidecarPorts, findings);
     }
 
     const tlsSecrets = sortedUnique(input.get('tlsSecrets').texts(OBJECT_NAME));
     const volumes = planVolumes({ tlsSecrets, config, sockets: listeners.sockets }, pod, findings);
     const containers = haproxyContainers(this.release, pod, volumes, [
-      ...containerPortsOf(ports),
+      ...ports.map(({ name, containerPort, protocol }) => ({ name, containerPort, protocol })),
       ...privatePorts.map(({ name, port }) => ({ name, containerPort: port, protocol: 'TCP' })),
     ]);
     const initContainers = [...pod.spec.initContainers ?? [], containers.check];
     const bindsLowPort = listeners.incomplete || listeners.ports.some((listener) => listener.firstPort < FIRST_UNPRIVILEGED_PORT);
 
     const hardStop = readHardStop(input.get('hardStopAfter'), config, reloadsInPlace ? Duration.minutes(30) : Duration.seconds(60));
+    const settings = { release: this.release, resources: pod.resources, listeners, hardStop, privatePorts, reloadsInPlace };
     this.configMap = addConfigMap(this, findings, metadata, {
-      [CONFIG_FILE]: renderPodConfig(config, { release: this.release, resources: pod.resources, hardStop, privatePorts, reloadsInPlace }, findings),
+      [CONFIG_FILE]: renderPodConfig(config, settings, findings),
       ...readFiles(input.get('files')),
-    }, reloadsInPlace ? [containers.main, initContainers, volumes.volumes, bindsLowPort] : undefined);
+    }, reloadsInPlace ? [containers.main, initContainers, volumes.volumes, listeners.addresses] : undefined);
 
     const rollout = addRollout(this, input, {
       metadata,

@@ -1,5 +1,7 @@
+import { isIP } from 'net';
 import { ConfigEdits } from './config-edits';
 import { Findings } from '../core/findings';
+import { Listeners } from '../haproxy-cfg/listeners';
 import { begins, Directive, globalDirectives, HaproxyConfig } from '../haproxy-cfg/parse';
 import { socketPath } from '../haproxy-cfg/values';
 
@@ -7,7 +9,7 @@ import { socketPath } from '../haproxy-cfg/values';
 const HOST_ONLY = ['chroot', 'user', 'group', 'uid', 'gid', 'pidfile', 'grace'];
 
 /** Disables what only makes sense on a host, and reports what would behave differently in a pod. */
-export function adaptHostSettings(config: HaproxyConfig, edits: ConfigEdits, findings: Findings): void {
+export function adaptHostSettings(config: HaproxyConfig, listeners: Listeners, edits: ConfigEdits, findings: Findings): void {
   const hostOnly = globalDirectives(config, ...HOST_ONLY);
   hostOnly.forEach((directive) => edits.commentOut(directive));
   if (hostOnly.length > 0) {
@@ -25,6 +27,11 @@ export function adaptHostSettings(config: HaproxyConfig, edits: ConfigEdits, fin
     if (holdsPassword(directive)) {
       findings.warn(`config line ${line} holds a password, which will be readable in Git and in a ConfigMap. Write it as "$NAME", and set NAME from a Secret with env.`);
     }
+  }
+
+  const fixed = listeners.ports.find(({ host, loopback }) => !loopback && isIP(host.replace(/[[\]]/g, '')) && /[1-9a-f]/i.test(host));
+  if (fixed) {
+    findings.warn(`config line ${fixed.directive.line} binds ${fixed.host}, an address that a pod will not have, so HAProxy will not start. Write "bind :${fixed.firstPort}".`);
   }
 
   const syslog = directives.find((directive) => begins(directive, 'log', '/dev/log'));

@@ -1,17 +1,19 @@
 import { capacityDirectives } from './capacity';
 import { ConfigEdits } from './config-edits';
-import { closeIdleConnectionsOnResponse, HardStop } from './drain';
+import { closeIdleConnectionsOnResponse, HardStop, warnOfHttpHops } from './drain';
 import { adaptHostSettings } from './host-settings';
 import { PrivatePort, privateSections } from './private-listeners';
 import { Resources } from './resources';
 import { shareStats } from './shared-stats';
 import { Findings } from '../core/findings';
+import { Listeners } from '../haproxy-cfg/listeners';
 import { HaproxyConfig } from '../haproxy-cfg/parse';
 import { HaproxyRelease } from '../versions/release';
 
 export interface PodConfigSettings {
   readonly release: HaproxyRelease;
   readonly resources: Resources;
+  readonly listeners: Listeners;
   readonly hardStop: HardStop;
   readonly privatePorts: PrivatePort[];
   readonly reloadsInPlace: boolean;
@@ -20,8 +22,9 @@ export interface PodConfigSettings {
 /** The haproxy.cfg that the pods run: the user's text, with what probes and a lossless rollout need. */
 export function renderPodConfig(config: HaproxyConfig, settings: PodConfigSettings, findings: Findings): string {
   const edits = new ConfigEdits(config);
-  adaptHostSettings(config, edits, findings);
+  adaptHostSettings(config, settings.listeners, edits, findings);
   closeIdleConnectionsOnResponse(config, edits, findings);
+  warnOfHttpHops(config, settings.listeners, findings);
   const globals = [
     ...settings.hardStop.directives,
     ...capacityDirectives(config, settings.resources, findings),

@@ -167,8 +167,6 @@ export function readPodSettings(input: Input<PodOptions>, selector: Record<strin
   for (const key of Object.keys(labels).filter((label) => Object.hasOwn(selector, label) && labels[label] !== selector[label])) {
     input.findings.error(`podLabels sets "${key}" to "${labels[key]}", but the selector needs it to be "${selector[key]}". Use another key.`);
   }
-  const restricted = (container: k8s.Container): k8s.Container =>
-    ({ ...container, securityContext: { ...RESTRICTED_CONTAINER, ...container.securityContext } });
   const spread = input.get('topologySpreadConstraints');
 
   return {
@@ -187,8 +185,8 @@ export function readPodSettings(input: Input<PodOptions>, selector: Record<strin
         seccompProfile: { type: 'RuntimeDefault' },
       },
       initContainers: [
-        ...input.get('initContainers').structs('name').map(restricted),
-        ...input.get('sidecars').structs('name').map((sidecar) => restricted({ ...sidecar, restartPolicy: 'Always' })),
+        ...readContainers(input.get('initContainers')),
+        ...readContainers(input.get('sidecars')).map((sidecar) => ({ ...sidecar, restartPolicy: 'Always' })),
       ],
       volumes: input.get('volumes').structs('name'),
       nodeSelector: nonEmpty(readLabels(input.get('nodeSelector'))),
@@ -208,6 +206,23 @@ export function readPodSettings(input: Input<PodOptions>, selector: Record<strin
       volumeMounts: input.get('volumeMounts').structs('name', 'mountPath'),
     },
   };
+}
+
+function readContainers(input: Input<k8s.Container[] | undefined>): k8s.Container[] {
+  const isListOf = (list: unknown, key: string, type: string): boolean =>
+    list === undefined || (Array.isArray(list) && list.every((item) => typeof item?.[key] === type));
+  const hasLists = ({ env, ports, volumeMounts }: k8s.Container): boolean => isListOf(env, 'name', 'string')
+    && isListOf(ports, 'containerPort', 'number') && isListOf(volumeMounts, 'name', 'string') && isListOf(volumeMounts, 'mountPath', 'string');
+  input.items().forEach((item) => item.check(hasLists, 'Its env, ports and volumeMounts must be lists of the structs that Kubernetes defines.'));
+
+  return input.structs('name', 'image').filter(hasLists).map(({ securityContext, ...container }) => ({
+    ...container,
+    securityContext: {
+      ...RESTRICTED_CONTAINER,
+      ...securityContext,
+      capabilities: { ...RESTRICTED_CONTAINER.capabilities, ...securityContext?.capabilities },
+    },
+  }));
 }
 
 function softSpread(): k8s.TopologySpreadConstraint[] {

@@ -3,7 +3,7 @@ import { METRICS_PORT_NAME } from './metrics';
 import { Port } from './service';
 import { Findings } from '../core/findings';
 import { Listeners, listenersOn } from '../haproxy-cfg/listeners';
-import { backendNames, begins, Directive, HaproxyConfig, inheritedLookup } from '../haproxy-cfg/parse';
+import { backendNames, begins, Directive, HaproxyConfig, inheritedLookup, modeLookup } from '../haproxy-cfg/parse';
 
 export const HEALTH_PORT_NAME = 'health';
 export const HEALTH_PATH = '/healthz';
@@ -37,8 +37,13 @@ export function privateSections(ports: PrivatePort[]): string[] {
 }
 
 /** Rejects a private port that something else in the pod has, or that the public Service would publish. */
-export function checkPrivatePorts(privatePorts: PrivatePort[], ports: Port[], listeners: Listeners, findings: Findings): void {
+export function checkPrivatePorts(
+  privatePorts: PrivatePort[], ports: Port[], listeners: Listeners, sidecarPorts: number[], findings: Findings,
+): void {
   for (const own of privatePorts) {
+    if (sidecarPorts.includes(own.port)) {
+      findings.error(`A sidecar has port ${own.port}, which is the pod's ${own.name} port. Set ${own.prop} to a free port.`);
+    }
     for (const other of privatePorts.slice(0, privatePorts.indexOf(own)).filter(({ port }) => port === own.port)) {
       findings.error(`${own.prop} and ${other.prop} are both ${own.port}. Change one of them.`);
     }
@@ -62,10 +67,10 @@ export function checkPrivatePorts(privatePorts: PrivatePort[], ports: Port[], li
  *
  * No probe would catch the first: the new pods would turn ready, replace the old ones and refuse every connection.
  */
-export function checkPublicPorts(ports: Port[], config: HaproxyConfig, listeners: Listeners, sidecars: k8s.Container[], findings: Findings): void {
+export function checkPublicPorts(ports: Port[], config: HaproxyConfig, listeners: Listeners, sidecarPorts: number[], findings: Findings): void {
   const statsOf = inheritedLookup(config, servesStats);
+  const modeOf = modeLookup(config);
   const backends = new Map(config.sections.filter(({ keyword }) => keyword === 'backend').map((section) => [section.name, section]));
-  const sidecarPorts = sidecars.flatMap((sidecar) => sidecar.ports ?? []).map((port) => port.containerPort);
 
   for (const port of ports) {
     const bound = listenersOn(listeners, port.containerPort, port.protocol);
@@ -77,7 +82,8 @@ export function checkPublicPorts(ports: Port[], config: HaproxyConfig, listeners
         : `${port.path} leads to port ${port.containerPort}/${port.protocol}, which the config does not bind. Add a bind line for it${others.length ? `, or set containerPort to one that it binds: ${others.slice(0, 10).join(', ')}` : ''}.`);
     }
     for (const { section, directive } of reachable) {
-      const reached = [section, ...backendNames(section).flatMap((name) => backends.get(name) ?? [])];
+      const reached = [section, ...backendNames(section).flatMap((name) => backends.get(name) ?? [])]
+        .filter((proxy) => modeOf(proxy)?.words[1] !== 'tcp');
       const exposed = begins(directive, 'stats', 'socket') ? directive : reached.map(statsOf).find(Boolean);
       if (exposed) {
         findings.error(`${port.path} would put the stats, metrics or Runtime API of config line ${exposed.line} on the public Service. Serve them on a port that is not in ports; the metrics Service already has /stats and /metrics.`);

@@ -18,7 +18,7 @@ export interface PublicPort {
   readonly port: number;
 
   /**
-   * The port that HAProxy binds.
+   * The port that HAProxy binds. Each public port needs its own.
    *
    * @default - the same as `port`
    */
@@ -117,15 +117,12 @@ export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
   const claims = ports.flatMap((port) => [
     `the name "${port.name}"`,
     `the port ${port.port}/${port.protocol}`,
+    // A container port has one name, by which the Service finds it.
+    `the containerPort ${port.containerPort}/${port.protocol}`,
     ...port.nodePort ? [`the node port ${port.nodePort}/${port.protocol}`] : [],
   ]);
   repeated(claims).forEach((claim) => input.findings.error(`${input.path} has ${claim} twice. Give each entry its own.`));
   return ports;
-}
-
-/** One container port for each distinct target of the public ports, named after the first that has it. */
-export function containerPortsOf(ports: Port[]): k8s.ContainerPort[] {
-  return ports.filter((port) => targetOf(port, ports) === port).map(({ name, containerPort, protocol }) => ({ name, containerPort, protocol }));
 }
 
 export function addPublicService(
@@ -159,7 +156,7 @@ export function addPublicService(
         protocol: port.protocol,
         nodePort: port.nodePort,
         // By name, so that old and new pods can bind different ports during a rollout.
-        targetPort: k8s.IntOrString.fromString(targetOf(port, ports).name),
+        targetPort: k8s.IntOrString.fromString(port.name),
       })),
       externalTrafficPolicy: input.get('externalTrafficPolicy').oneOf(Object.values(TrafficPolicy)),
       loadBalancerClass: input.get('loadBalancerClass').text(METADATA_KEY),
@@ -167,8 +164,4 @@ export function addPublicService(
       ipFamilyPolicy: input.get('ipFamilyPolicy').oneOf(Object.values(IpFamilyPolicy)),
     },
   }));
-}
-
-function targetOf(port: Port, ports: Port[]): Port {
-  return ports.find((other) => other.containerPort === port.containerPort && other.protocol === port.protocol)!;
 }

@@ -2,13 +2,14 @@
  * The shell script that is PID 1 of the HAProxy container. Its arguments are the binary, the ConfigMap's mount, the
  * directory that HAProxy reads, and the mounts of the other volumes whose changes call for a reload.
  *
- * - It turns any stop signal into a soft stop, so draining does not depend on the image's STOPSIGNAL.
+ * - It turns any stop signal into a soft stop, so draining does not depend on the image's STOPSIGNAL. It holds the
+ *   signal back while the master blocks or ignores it, as in the middle of a reload, where it would be lost.
  * - HAProxy reads a copy of the config that has passed its check. A rejected config therefore holds up neither a
  *   certificate renewal nor a restart of the container.
  * - The kubelet updates a volume by repointing its `..data` link, which makes the link's target a revision.
  * - A change that fails its check is tried again, because the cause can pass: a name that did not resolve, say.
  *
- * It needs only a POSIX shell and coreutils. Kubernetes would expand `$(word)` and `$$` in it, so it has neither.
+ * It needs only a POSIX shell, coreutils and grep. Kubernetes would expand `$(word)` and `$$` in it, so it has neither.
  */
 export const SUPERVISOR_SCRIPT = `haproxy=$1 declared=$2 live=$3
 shift 3
@@ -48,16 +49,21 @@ watch() {
   done
 }
 
+stop() {
+  while grep -Eqs '^Sig(Blk|Ign):.*[2367abef]..$' "/proc/$master/status"; do sleep 1; done
+  kill -USR1 "$master"
+}
+
 loaded_config=$(revision "$declared") loaded_volumes=$(revision "$@")
 adopt || loaded_config=
 "$haproxy" -W -db -f "$live/haproxy.cfg" &
 master=$!
 watch "$@" &
-watcher=$!
-trap 'kill "$watcher"; kill -USR1 "$master"' TERM USR1
+helper=$!
+trap 'kill "$helper"; stop & helper=$!' TERM USR1
 
 # A trapped signal ends the wait early.
 while wait "$master"; status=$?; kill -0 "$master" 2>/dev/null; do :; done
-kill "$watcher" 2>/dev/null
+kill "$helper" 2>/dev/null
 exit "$status"
 `;

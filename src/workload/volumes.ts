@@ -44,6 +44,11 @@ export function planVolumes(needs: VolumeNeeds, pod: PodSettings, findings: Find
     shared.push({ name: 'haproxy-certs', mountPath: CERTIFICATE_DIRECTORY, readOnly: true });
   }
   checkCertificatePaths(needs, findings, isUserMounted);
+  for (const directory of [CONFIG_DIRECTORY, DECLARED_DIRECTORY, ...needs.tlsSecrets.length > 0 ? [CERTIFICATE_DIRECTORY] : []]) {
+    for (const { mountPath } of userMounts.filter((mount) => posix.dirname(mount.mountPath).concat('/').startsWith(`${directory}/`))) {
+      findings.error(`The mount at "${mountPath}" is inside ${directory}, whose content is replaced as a whole. Mount it beside that, such as at /etc/haproxy/${posix.basename(mountPath)}.`);
+    }
+  }
   volumes.push(...pod.spec.volumes ?? []);
   shared.push(...userMounts);
 

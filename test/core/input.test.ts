@@ -29,7 +29,7 @@ const DEPLOYMENT = {
   env: [{ name: 'A' }],
   volumes: [{ name: 'a' }],
   volumeMounts: [{ name: 'a', mountPath: '/a' }],
-  sidecars: [{ name: 'a' }],
+  sidecars: [{ name: 'a', image: 'a', env: [{ name: 'A' }], ports: [{ containerPort: 1 }], volumeMounts: [{ name: 'a', mountPath: '/a' }] }],
 };
 
 /** Every copy of `value` in which one part has been replaced by `junk`. */

@@ -62,6 +62,11 @@ describe.each([['its own app', onOwnGateway], ['another repository', onReference
     expect(sectionsOf(output, 'shop-https-redirect')).toEqual(['web']);
   });
 
+  test('a wildcard route also attaches to the listeners of the hosts that it covers', () => {
+    const listeners = [HTTP, WILDCARD, { ...WILDCARD, hostname: 'shop.example.com' }, { ...WILDCARD, hostname: 'example.org' }];
+    expect(sectionsOf(synth(gateway({ listeners })({ hosts: ['*.example.com'], tls: {} })), 'shop')).toEqual(['https-wildcard.example.com', 'https.shop.example.com']);
+  });
+
   test("a route's Secret may be a wildcard listener's", () => {
     const output = synth(gateway({ listeners: [HTTP, { ...WILDCARD, secretNamespace: 'retail' }] })({ tls: { secretName: 'wildcard' } }));
     expect(sectionsOf(output, 'shop')).toEqual(['https-wildcard.example.com']);

@@ -101,8 +101,8 @@ describe('TLS to a backend', () => {
     [{ portName: 'https', tls: { hostname: 'web.example.com', caConfigMapName: 'ca', caSecretName: 'ca' } }, 'https',
       { hostname: 'web.example.com', caCertificateRefs: [{ group: '', kind: 'ConfigMap', name: 'ca' }] }],
   ])('is one policy for the Service: %#', (backend, sectionName, validation) => {
-    const rules = ['/a', '/b'].map((path) => ({ path, backends: [{ ...WEB[0], ...backend }] }));
-    expect(synth(onGateway({ rules })).one('BackendTLSPolicy').spec).toEqual({ targetRefs: [{ group: '', kind: 'Service', name: 'web', sectionName }], validation });
+    const routes = ['a', 'b'].map((name) => ({ name, ...rule({ path: `/${name}`, backends: [{ ...WEB[0], ...backend }] }) }));
+    expect(synth(onGateway(...routes)).one('BackendTLSPolicy').spec).toEqual({ targetRefs: [{ group: '', kind: 'Service', name: 'web', sectionName }], validation });
   });
 
   test("must not change how another route reaches the Service's other port", () => {
@@ -116,6 +116,7 @@ test.each<[object, string]>([
   [{ access: { allow: ['192.0.2.1'] }, rules: [{ backends: WEB }, { path: '/a', backends: WEB }] }, 'access.allow'],
   [rule({ access: { deny: ['192.0.2.1'] } }), 'rules[0].access.deny'],
   [rule({ access: { basicAuth: { secretName: 'users' } } }), 'rules[0].access.basicAuth'],
+  [{ annotations: { 'cert-manager.io/cluster-issuer': 'acme' } }, 'annotations["cert-manager.io/cluster-issuer"]'],
   [{ annotations: { 'haproxy.org/allow-list': '192.0.2.1' } }, 'annotations["haproxy.org/allow-list"]'],
   [rule({ backends: [{ ...WEB[0], tls: { insecureSkipVerify: true } }] }), 'rules[0].backends[0].tls.insecureSkipVerify'],
   [rule({ backends: [{ ...WEB[0], tls: { caSecretName: 'ca' } }] }), 'rules[0].backends[0].tls.caSecretName'],

@@ -79,6 +79,12 @@ describe('rules with different annotations', () => {
   });
 });
 
+test('only the main Ingress asks for a Certificate', () => {
+  const rules = [{ backends: WEB }, { path: '/a', backends: WEB, rewrite: { host: 'a' } }];
+  const output = synth(onIngress({ rules, tls: { secretName: 'tls' }, annotations: { 'cert-manager.io/issuer': 'acme' } }));
+  expect(output.all('Ingress').filter(({ metadata }) => metadata.annotations['cert-manager.io/issuer'])).toEqual([output.one('Ingress', 'shop')]);
+});
+
 test('an address list beside passthrough gets one warning, in either order', () => {
   const routes = [{ access: { allow: ['192.0.2.1'] } }, { name: 'vault', hosts: ['vault.example.com'], tls: { passthrough: true } }];
   for (const order of [routes, [...routes].reverse()]) {
@@ -106,6 +112,7 @@ test.each<[object, string]>([
 
 test.each<[object, string]>([
   [{ access: { allow: ['192.0.2.1'] }, annotations: { 'haproxy.com/allow-list': '0.0.0.0/0' } }, 'annotations has "haproxy.com/allow-list", which the route\'s own props also set.'],
+  [{ access: { deny: ['192.0.2.1'] }, annotations: { 'haproxy.org/blacklist': '192.0.2.2' } }, 'annotations has "haproxy.org/blacklist"'],
   [{ name: 'shop.v2', tls: { passthrough: true } }, 'Use a name with no dots.'],
   [{
     hosts: Array.from({ length: 60 }, (_, index) => `h${index}.example.com`),

@@ -91,6 +91,9 @@ test.each<[object, string]>([
   [rule({ rewrite: { replacePath: '/a', replacePrefix: '/b' } }), 'replacePath replaces the whole path.'],
   [rule({ pathType: PathType.EXACT, rewrite: { replacePrefix: '/b' } }), 'The rule matches an exact path'],
   [rule({ timeouts: { request: Duration.seconds(1), backend: Duration.seconds(2) } }), 'rules[0].timeouts.backend is 2s. Use no more than the 1s'],
+  ...['192.0.2.0/23', '198.51.100.1', '::1'].map((source): [object, string] =>
+    [{ access: { allow: ['192.0.2.0/24'] }, ...rule({ access: { allow: [source] } }) }, `allow[0] is "${source}". It is outside the route's own access.allow`]),
+  [redirect({ replacePrefix: '/' }), 'clients would loop'],
   [{ access: { allow: [] } }, 'access.allow is empty. List at least one address'],
   ...['192.0.2.0/33', '192.0.2', '192.0.2.01', 'fe80::1%eth0', '192.0.2.1,192.0.2.2'].map((source): [object, string] => [{ access: { deny: [source] } }, `access.deny[0] is "${source}".`]),
   [{ access: { allowList: ['192.0.2.1'] } }, 'access has the unknown key "allowList". The keys are allow, basicAuth, deny.'],

@@ -51,6 +51,13 @@ export class LocalPod {
     this.process.stderr!.on('data', (chunk) => this.log += chunk);
   }
 
+  /** Resolves as soon as the log has the text. */
+  public async logs(text: string) {
+    while (!this.log.includes(text)) {
+      await once(this.process!.stderr!, 'data');
+    }
+  }
+
   /** Resolves to the exit code. */
   public async stop(signal?: NodeJS.Signals): Promise<number> {
     const exit = once(this.process!, 'exit');

@@ -44,7 +44,8 @@ describe('the image', () => {
     [{ enterprise: true, series: V3_2 }, 'imagePullSecrets is missing. HAProxy Enterprise is in a private registry'],
     [{ image: { repository: 'haproxy:3.4' } }, 'image.repository is "haproxy:3.4".'],
     [{ image: { digest: 'abc' } }, 'image.digest is "abc".'],
-    [{ series: HaproxySeries.of('2.8') }, 'series is 2.8. Use one of 3.0, 3.1, 3.2, 3.3, 3.4, or a newer series.'],
+    [{ series: HaproxySeries.of('2.8') }, 'series is 2.8. Use 3.0 or a later series.'],
+    [{ upgradingFrom: HaproxySeries.of('2.6') }, 'upgradingFrom is 2.6. Use 2.8 or a later series.'],
   ])('is refused: %#', (options, message) => {
     expect(() => HaproxyRelease.of(options)).toThrow(message);
   });

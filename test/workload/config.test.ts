@@ -61,6 +61,8 @@ describe('kept-alive connections', () => {
   test.each([
     [`${CONFIG}  no option idle-close-on-response`, 'config line 8: with "no option idle-close-on-response"'],
     ['frontend web\n bind :8080\n default_backend app\nbackend app\n mode http', 'config line 1: "web" is in TCP mode but has an HTTP backend'],
+    [`${CONFIG}backend hop\n server a 127.0.0.1:8080`, 'config line 9 sends HTTP requests back to this HAProxy'],
+    [`${CONFIG} bind abns@hop\nbackend hop\n server a abns@hop`, 'config line 10 sends HTTP requests back to this HAProxy'],
     [withGlobal('close-spread-time infinite'), 'config line 2: with "close-spread-time infinite"'],
   ])('a config that defeats it is reported: %#', (config, warning) => {
     expect(synth(proxy({ config })).warnings).toEqual([expect.stringContaining(`[chart/Proxy] ${warning}`)]);
@@ -143,6 +145,10 @@ describe('a config written for a host', () => {
       expect.stringContaining('config line 2: a pod has no /dev/log'),
     ]);
     expect(output.pod.containers[0].volumeMounts).toContainEqual({ name: 'haproxy-scratch', mountPath: '/run/haproxy' });
+  });
+
+  test.each([['192.0.2.10', 1], ['[2001:db8::1]', 1], ['0.0.0.0', 0], ['::', 0], ['*', 0]])('binding %s gives %i warnings', (host, count) => {
+    expect(synth(proxy({ config: CONFIG.replace(':8080', `${host}:8080`) })).warnings).toEqual(Array(count).fill(expect.stringContaining('Write "bind :8080".')));
   });
 
   test('a password is reported but not repeated', () => {

@@ -46,6 +46,10 @@ describe('by default', () => {
   });
 });
 
+test('a stats page in defaults does not count for a TCP proxy', () => {
+  expect(synth(proxy({ config: 'defaults\n stats enable\nlisten db\n mode tcp\n bind :8080' })).warnings).toEqual([]);
+});
+
 test('moving the construct changes nothing', () => {
   expect(synth((chart) => proxy()(new Construct(chart, 'Elsewhere') as any)).yaml).toBe(synth(proxy()).yaml);
 });
@@ -65,6 +69,7 @@ describe('a change', () => {
     { env: [{ name: 'TOKEN', value: 'x' }] },
     { series: HaproxySeries.V3_2 },
     { healthPort: 2000 },
+    { config: `${CONFIG}  bind 127.0.0.1:9000` },
   ])('to the pods never reaches the old ones as a reload: %#', (change) => {
     expect(configName({ ...RELOAD, ...change })).not.toBe(configName(RELOAD));
   });
@@ -110,14 +115,13 @@ test('Service settings and annotations reach only the public Service', () => {
     config: `${CONFIG}  bind quic4@:8080`,
     ports: [
       { name: 'http', port: 80, containerPort: 8080, nodePort: 30080 },
-      { name: 'alt', port: 8080 },
       { name: 'quic', port: 80, containerPort: 8080, protocol: Protocol.UDP },
     ],
     service: { ...service, annotations: { 'example.com/lb': 'yes' } },
   }));
   expect(output.one('Service', 'proxy')).toMatchObject({
     metadata: { annotations: { 'example.com/lb': 'yes' } },
-    spec: { ...service, ports: [{ targetPort: 'http', nodePort: 30080 }, { targetPort: 'http' }, { targetPort: 'quic', protocol: 'UDP' }] },
+    spec: { ...service, ports: [{ targetPort: 'http', nodePort: 30080 }, { targetPort: 'quic', protocol: 'UDP' }] },
   });
   expect(output.pod.containers[0].ports.map(({ name }: any) => name)).toEqual(['http', 'quic', 'health', 'metrics']);
   expect(output.one('Service', 'proxy-metrics').metadata).not.toHaveProperty('annotations');
@@ -148,7 +152,7 @@ test('pod settings are passed on', () => {
 });
 
 test('sidecars outlive the drain, start before the check, and are restricted', () => {
-  const { pod } = synth(proxy({ sidecars: [{ name: 'agent', image: 'agent' }], initContainers: [{ name: 'fetch', image: 'fetch' }] }));
+  const { pod } = synth(proxy({ sidecars: [{ name: 'agent', image: 'agent', securityContext: { capabilities: { add: ['NET_BIND_SERVICE'] } } }], initContainers: [{ name: 'fetch', image: 'fetch' }] }));
   expect(pod.initContainers.map(({ name, restartPolicy }: any) => [name, restartPolicy])).toEqual([['fetch', undefined], ['agent', 'Always'], ['check-config', undefined]]);
   expect(pod.initContainers).toMatchObject(Array(3).fill({ securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } } }));
 });
@@ -191,8 +195,15 @@ describe('bad props fail synthesis', () => {
     [{ preStopDelay: Duration.millis(1500) }, 'preStopDelay is 1.5s. Use whole seconds.'],
     [{ ports: [] }, 'ports is empty. List at least one'],
     [{ ports: [{ ...http, port: 65536 }] }, 'ports[0].port is 65536. Use a whole number from 1 to 65535.'],
-    [{ ports: [http, { ...http, port: 81 }] }, 'ports has the name "http" twice.'],
-    [{ ports: [http, { ...http, name: 'other' }] }, 'ports has the port 80/TCP twice.'],
+    [{ config: `${CONFIG}  bind :81`, ports: [http, { name: 'http', port: 81 }] }, 'ports has the name "http" twice.'],
+    [{ ports: [http, { name: 'other', port: 8080 }] }, 'ports has the containerPort 8080/TCP twice.'],
+    [{ config: `${CONFIG}  disabled` }, 'which the config does not bind'],
+    [{ config: CONFIG.replace(':8080', '"127.0.0.1:$PORT"') }, 'which the config does not bind'],
+    [{ volumes: [{ name: 'v', emptyDir: {} }], volumeMounts: [{ name: 'v', mountPath: '/etc/haproxy/conf/maps' }] }, 'The mount at "/etc/haproxy/conf/maps" is inside /etc/haproxy/conf'],
+    [{ sidecars: [{ name: 'a', image: 'a', env: { A: 'b' } }] }, 'sidecars[0] is set. Its env, ports and volumeMounts must be lists'],
+    [{ sidecars: [{ name: 'a', image: 'a', ports: [{ containerPort: 9101 }] }] }, 'A sidecar has port 9101'],
+    [{ podAnnotations: { a: 'x'.repeat(300_000) } }, 'podAnnotations is set. Kubernetes allows 256 KiB'],
+    [{ config: `${CONFIG}  bind :80`, ports: [http, { name: 'other', port: 80 }] }, 'ports has the port 80/TCP twice.'],
     [{ ports: [{ ...http, nodePort: 30080 }] }, 'ports[0].nodePort is 30080. That needs service.type to be NodePort or LoadBalancer.'],
     [{ ports: [{ name: 'http', port: 80 }] }, 'ports[0] leads to port 80/TCP, which the config does not bind. Add a bind line for it, or set containerPort to one that it binds: 8080.'],
     [{ config: CONFIG.replace(':8080', '127.0.0.1:8080') }, 'config line 7 binds on loopback only'],
@@ -223,10 +234,10 @@ describe('bad props fail synthesis', () => {
     [{ labels: { team: 'a b' } }, 'labels["team"] is "a b".'],
     [{ volumeMounts: [{ name: 'absent', mountPath: '/a' }] }, 'names the volume "absent", which does not exist.'],
     [{ volumes: [{ name: 'v', emptyDir: {} }], volumeMounts: [{ name: 'v', mountPath: '/etc/haproxy/conf/' }] }, 'Two volumes are mounted at "/etc/haproxy/conf".'],
-    [{ volumeMounts: [{ name: 'v' }] }, 'volumeMounts[0] is set. Give it a name and a mountPath.'],
+    [{ volumeMounts: [{ name: 'v' }] }, 'volumeMounts[0] is set. Set its name and mountPath.'],
     [{ volumes: [{ name: 'v', secret: { name: 'tls' } }] }, "The pod's spec.volumes[v].secret.name would be left out"],
-    [{ sidecars: [{ name: 'a', resources: { limits: { cpu: '1' } } }] }, "The pod's spec.initContainers[a].resources.limits.cpu would be left out"],
-    [{ sidecars: [{ name: 'haproxy' }] }, 'Two containers are named "haproxy".'],
+    [{ sidecars: [{ name: 'a', image: 'a', resources: { limits: { cpu: '1' } } }] }, "The pod's spec.initContainers[a].resources.limits.cpu would be left out"],
+    [{ sidecars: [{ name: 'haproxy', image: 'a' }] }, 'Two containers are named "haproxy".'],
   ])('%#', (props, message) => {
     const errors = errorsOf(proxy(props));
     expect(errors).toEqual([expect.stringContaining(message)]);

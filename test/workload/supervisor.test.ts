@@ -1,4 +1,5 @@
 import * as http from 'http';
+import { setTimeout as sleep } from 'timers/promises';
 import { ConfigChangeStrategy, HaproxyDeploymentProps, HaproxyFeature } from '../../src';
 import { SUPERVISOR_SCRIPT } from '../../src/workload/supervisor';
 import { certificate } from '../support/files';
@@ -36,7 +37,7 @@ describeWithHaproxy('the supervisor', (haproxy) => {
   };
   const serves = (body: string) => eventually(async () => expect((await request({ port })).body).toBe(body));
   const presents = (name: string) => eventually(async () => expect((await request({ port: tlsPort, tls: true })).certificate).toBe(name));
-  const rejects = () => eventually(() => expect(pod.log).toContain('the new config failed its check'));
+  const rejects = () => pod.logs('the new config failed its check');
 
   beforeEach(async () => {
     [port, tlsPort, healthPort, metricsPort] = await freePorts(4);
@@ -87,7 +88,7 @@ describeWithHaproxy('the supervisor', (haproxy) => {
 
   test('keeps the old certificate while the new one does not match its key', async () => {
     pod.setVolume('certs', { 'site.pem': certificate('mismatched').cert, 'site.pem.key': certificate('other').key });
-    await eventually(() => expect(pod.log).toMatch(/ALERT/));
+    await pod.logs('ALERT');
     expect((await request({ port: tlsPort, tls: true })).certificate).toBe('first');
     setCertificate('second');
     await presents('second');
@@ -101,6 +102,14 @@ describeWithHaproxy('the supervisor', (haproxy) => {
 
     expect(await request({ port, agent })).toMatchObject({ body: 'one', headers: { connection: 'close' } });
     expect(await exit).toBe(0);
+  });
+
+  test('a stop in the middle of a reload is not lost', async () => {
+    const slowToLoad = { files: { 'body.txt': 'two', 'big.map': Array.from({ length: 100_000 }, (_, index) => `${index} a\n`).join('') } };
+    pod.setConfig(output('two', 'http-request set-var(txn.a) path,map(big.map)', slowToLoad));
+    await pod.logs('reloading for');
+    await sleep(10);
+    expect(await pod.stop('SIGTERM')).toBe(0);
   });
 
   test('exits with a failure when HAProxy cannot start', async () => {

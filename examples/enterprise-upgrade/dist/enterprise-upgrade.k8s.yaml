@@ -171,17 +171,22 @@ spec:
                 done
               }
 
+              stop() {
+                while grep -Eqs '^Sig(Blk|Ign):.*[2367abef]..$' "/proc/$master/status"; do sleep 1; done
+                kill -USR1 "$master"
+              }
+
               loaded_config=$(revision "$declared") loaded_volumes=$(revision "$@")
               adopt || loaded_config=
               "$haproxy" -W -db -f "$live/haproxy.cfg" &
               master=$!
               watch "$@" &
-              watcher=$!
-              trap 'kill "$watcher"; kill -USR1 "$master"' TERM USR1
+              helper=$!
+              trap 'kill "$helper"; stop & helper=$!' TERM USR1
 
               # A trapped signal ends the wait early.
               while wait "$master"; status=$?; kill -0 "$master" 2>/dev/null; do :; done
-              kill "$watcher" 2>/dev/null
+              kill "$helper" 2>/dev/null
               exit "$status"
             - supervisor
           env:

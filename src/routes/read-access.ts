@@ -1,0 +1,52 @@
+import { BlockList, isIPv4 } from 'net';
+import { Access } from './model';
+import { RouteAccess } from './rule-props';
+import { nonEmpty, sortedUnique } from '../core/collections';
+import { ADDRESS_OR_CIDR, OBJECT_NAME, textFormat } from '../core/formats';
+import { Input } from '../core/input';
+import { readName } from '../core/objects';
+
+const MOST_SOURCES = 2000;
+const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, spaces, dots, colons, dashes and underscores');
+
+/** Reads restrictions, on top of those that a rule inherits from its route. */
+export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {
+  const [allow, deny, auth] = [input.get('allow'), input.get('deny'), input.get('basicAuth')];
+  const denied = deny.texts(ADDRESS_OR_CIDR, MOST_SOURCES);
+  return {
+    sources: [...inherited.sources, ...[allow, auth, ...denied.length > 0 ? [deny] : []].filter((field) => field.isSet).map((field) => field.path)],
+    allow: allow.isSet ? readAllowList(allow, inherited.allow) : inherited.allow,
+    deny: nonEmpty(sortedUnique([...inherited.deny ?? [], ...denied])),
+    basicAuth: auth.isSet ? { secretName: readName(auth.get('secretName'), OBJECT_NAME), realm: auth.get('realm').text(REALM) } : inherited.basicAuth,
+  };
+}
+
+function readAllowList(input: Input<string[] | undefined>, inherited: string[] | undefined): string[] {
+  const outer = inherited?.map(rangeOf);
+  // A controller reads an empty list as no restriction at all.
+  return sortedUnique(input.someItems('List at least one address, or remove the setting to admit everyone.', MOST_SOURCES).flatMap((item) => {
+    const source = item.text(ADDRESS_OR_CIDR);
+    if (source && outer && !isWithin(rangeOf(source), outer)) {
+      item.reject("It is outside the route's own access.allow, which holds for every rule. Add it there, or give this rule a route of its own.");
+    }
+    return source ?? [];
+  }));
+}
+
+interface Range {
+  readonly address: string;
+  readonly length: number;
+  readonly family: 'ipv4' | 'ipv6';
+}
+
+function rangeOf(source: string): Range {
+  const [address, length] = source.split('/');
+  return isIPv4(address) ? { address, length: Number(length ?? 32), family: 'ipv4' } : { address, length: Number(length ?? 128), family: 'ipv6' };
+}
+
+function isWithin(inner: Range, ranges: Range[]): boolean {
+  const wider = new BlockList();
+  ranges.filter(({ family, length }) => family === inner.family && length <= inner.length)
+    .forEach(({ address, length, family }) => wider.addSubnet(address, length, family));
+  return wider.check(inner.address, inner.family);
+}
