@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from 'fs';
 import { join } from 'path';
-import { kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
+import { canInstallGatewayApi, kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
 import { PROJECT } from '../support/files';
 import { eventually } from '../support/http';
 
 const manifestsOf = (example: string) => join(PROJECT, 'examples', example, 'dist');
 const examples = readdirSync(join(PROJECT, 'examples')).filter((name) => existsSync(join(PROJECT, 'examples', name, 'cdk8s.yaml')));
 
-useGatewayApi('1.5');
+useGatewayApi(canInstallGatewayApi('1.5') ? '1.5' : '1.4');
 const namespace = Namespace.forTests('examples');
 
 /** For objects that name no namespace. The others may not be applied with --namespace. */

@@ -1,6 +1,6 @@
 import { Duration, Size } from 'cdk8s';
 import { Cpu, k8s, Protocol, ServiceType } from 'cdk8s-plus-30';
-import { gatewayApiBundles, kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
+import { canInstallGatewayApi, gatewayApiBundles, kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
 import { AppRoute, GatewayApiVersion, HaproxyIngressClass, IpFamilyPolicy, ListenerProtocol, PathType, TrafficPolicy } from '../../src';
 import { Build, CONFIG, onOwnGateway, parseYaml, proxy, synth, WEB } from '../support/synth';
 
@@ -54,6 +54,10 @@ test('Ingresses with every setting are accepted', async () => {
 });
 
 describe.each(gatewayApiBundles())('on Gateway API $version', ({ version }) => {
+  if (!canInstallGatewayApi(version)) {
+    test.skip('this Kubernetes is too old for its CRDs', () => {});
+    return;
+  }
   useGatewayApi(version);
 
   test('routes with every setting are accepted, and the server adds no default', async () => {

@@ -1,4 +1,4 @@
-import { execFile } from 'child_process';
+import { execFile, execFileSync } from 'child_process';
 import { readdirSync } from 'fs';
 import { join } from 'path';
 import { HaproxySeries } from '../../../src';
@@ -92,6 +92,12 @@ export function gatewayApiBundles() {
     const version = /^gateway-api-v(\d+\.\d+)/.exec(file)?.[1];
     return version ? { version, path: join(setting('E2E_CRDS'), file) } : [];
   });
+}
+
+/** From 1.5 the TLSRoute CRD uses the CEL function isIP, which Kubernetes 1.30 lacks. */
+export function canInstallGatewayApi(version: string) {
+  const { serverVersion } = JSON.parse(execFileSync('kubectl', [...CLUSTER, 'version', '-o', 'json'], { encoding: 'utf8', stdio: 'pipe' }));
+  return parseInt(serverVersion.minor) > 30 || ['1.3', '1.4'].includes(version);
 }
 
 /** Has one release of Gateway API installed for the tests of the enclosing block. */
