@@ -25,8 +25,8 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   cdk8sVersion: '2.70.106',
   constructsVersion: '10.8.1',
   peerDeps: ['cdk8s-plus-30@^2.4.10'],
-  bundledDeps: ['commander@^14.0.3'],
-  devDeps: ['cdk8s-cli@2.207.60', 'fast-check@^4', 'yaml@^2'],
+  bundledDeps: ['commander@^14.0.3', 'diff@^8', 'yaml@^2'],
+  devDeps: ['cdk8s-cli@2.207.60', 'fast-check@^4'],
   bin: { 'cdk8s-haproxy': 'lib/cli/main.js' },
 
   github: false,
@@ -68,7 +68,7 @@ new JsonFile(project, 'examples/tsconfig.json', {
 });
 
 // Each directory may import only from the layers below it.
-const layers = [['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['ingress', 'gateway'], ['cli']];
+const layers = [['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['analysis'], ['live'], ['cli']];
 project.eslint!.addRules({
   'import/no-cycle': 'error',
   'import/no-restricted-paths': ['error', {

@@ -12,7 +12,7 @@ for (const example of examples) {
     console.error(`cdk8s synth failed in examples/${example}.`);
     process.exit(1);
   }
-  for (const file of readdirSync(join(directory, 'dist'))) {
+  for (const file of readdirSync(join(directory, 'dist'), { recursive: true, encoding: 'utf8' }).filter((path) => path.includes('.')).sort()) {
     console.log(`Wrote examples/${example}/dist/${file}`);
   }
 }

@@ -13,6 +13,7 @@ export type { AutoscalingOptions, RolloutOptions } from './workload/rollout';
 export { IpFamilyPolicy, type PublicPort, type PublicServiceOptions, TrafficPolicy } from './workload/service';
 
 export * from './routes/app-route';
+export * from './routes/backend-props';
 export * from './routes/route-props';
 export * from './routes/rule-props';
 export type { IRouteTarget } from './routes/target';
@@ -24,3 +25,7 @@ export { GatewayApiVersion } from './gateway/api-versions';
 export * from './gateway/gateway-props';
 export * from './gateway/platform-gateway';
 export type { IPlatformGateway } from './gateway/render';
+
+export * from './edge/edge-props';
+export * from './edge/haproxy-edge';
+export * from './edge/option-props';

@@ -49,7 +49,18 @@ export const CIDR: TextFormat = {
   },
 };
 
+export const IP_ADDRESS: TextFormat = {
+  description: 'an IP address, such as "192.0.2.10" or "2001:db8::10"',
+  accepts: (text) => CIDR.accepts(`${text}/0`),
+};
+
 export const ADDRESS_OR_CIDR: TextFormat = {
   description: `an IP address or ${CIDR.description}`,
-  accepts: (text) => CIDR.accepts(text) || CIDR.accepts(`${text}/0`),
+  accepts: (text) => CIDR.accepts(text) || IP_ADDRESS.accepts(text),
 };
+
+export const URL_PATH = textFormat(/^(?=\/)(?!.*(?:\/\/|\/\.\.?(?:\/|$)|%2f))(?:[-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})+$/i, 1024,
+  'a URL path of up to 1024 characters that starts with "/", is percent-encoded, and has no query, "//", "%2F", "." or ".." segment');
+
+export const ABSOLUTE_PATH = textFormat(/^(?:\/[\w.@+-]+)+$/, 1024,
+  'an absolute path of letters, digits, dots, dashes and underscores, with no final slash');

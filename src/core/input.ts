@@ -177,8 +177,12 @@ export class Input<T> {
     return isValid(this.value as NonNullable<T>) ? this.value as unknown as V : this.reject(remedy);
   }
 
-  /** Rejects every key that no reader asked for: a typo must not drop a setting, least of all a restriction. */
-  public rejectUnknownKeys(): void {
+  /**
+   * Rejects every key that no reader asked for: a typo must not drop a setting, least of all a restriction.
+   *
+   * @param circumstance says why this object has fewer keys than its type, such as "on a VM"
+   */
+  public rejectUnknownKeys(circumstance?: string): void {
     this.elements?.forEach((element) => element.rejectUnknownKeys());
     if (!this.fields) {
       return;
@@ -189,7 +193,7 @@ export class Input<T> {
         field.rejectUnknownKeys();
       } else if (value !== undefined) {
         const known = [...this.fields.keys()].sort().join(', ');
-        this.findings.error(`${this.path || 'props'} has the unknown key ${describe(key)}. The keys are ${known}.`);
+        this.findings.error(`${this.path || 'props'} has the unknown key ${describe(key)}. The keys ${circumstance ? `${circumstance} ` : ''}are ${known}.`);
       }
     }
   }

@@ -69,9 +69,19 @@ export function addObject(scope: Construct, id: string, findings: Findings, mani
   return object;
 }
 
-/** Client-side `kubectl apply` copies the whole object into an annotation, and an object's annotations hold 256 KiB. */
+/**
+ * Client-side `kubectl apply` copies the whole object into an annotation, and an object's annotations hold 256 KiB.
+ * The last KiB is left for the chart's labels.
+ */
+export const CLIENT_SIDE_APPLY_BYTES = 255 * 1024;
+
 export function fitsClientSideApply(manifest: object): boolean {
-  const json = JSON.stringify(manifest);
-  // Go's JSON encoder spends six bytes on each of these. The last KiB is left for the chart's labels.
-  return Buffer.byteLength(json) + 5 * (json.match(/[<>&]/g)?.length ?? 0) <= 255 * 1024;
+  return appliedSize(manifest) <= CLIENT_SIDE_APPLY_BYTES;
+}
+
+/** The bytes that a value takes in kubectl's copy. */
+export function appliedSize(value: unknown): number {
+  const json = JSON.stringify(value);
+  // Go's JSON encoder spends six bytes on each of these.
+  return Buffer.byteLength(json) + 5 * (json.match(/[<>&\u2028\u2029]/g)?.length ?? 0);
 }

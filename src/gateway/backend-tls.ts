@@ -3,7 +3,7 @@ import { GatewayApi, typeMeta } from './api-versions';
 import { ChartState } from '../core/chart-state';
 import { Findings } from '../core/findings';
 import { addObject } from '../core/objects';
-import { Backend, Route } from '../routes/model';
+import { Backend, isService, Route } from '../routes/model';
 import { IRouteTarget } from '../routes/target';
 
 interface Use {
@@ -19,7 +19,7 @@ const policies = new ChartState<Backend>();
  * Service and shared by the chart's routes, since of two policies for one Service only the older is accepted.
  */
 export function addBackendTlsPolicies(route: Route, target: IRouteTarget, api: GatewayApi, scope: Construct, findings: Findings): void {
-  for (const backend of route.rules.flatMap((rule) => rule.backends)) {
+  for (const backend of route.rules.flatMap((rule) => rule.backends).filter(isService)) {
     const { service, portName, tls } = backend;
     const namespace = backend.namespace ?? route.namespace;
     checkAgreement(usesByService.getOrSet(target, `${namespace}/${service}`, new Map()), { backend, owner: scope }, findings);

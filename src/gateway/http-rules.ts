@@ -1,7 +1,7 @@
 import { LIST_LIMIT, Part, splitStably } from './split';
 import { groupBy, nonEmpty } from '../core/collections';
 import { formatTime } from '../haproxy-cfg/values';
-import { Backend, Match, Rule, Tls } from '../routes/model';
+import { Backend, HttpsRedirect, Match, Rule } from '../routes/model';
 import { matchKey, overlaps, rankKey } from '../routes/precedence';
 import { HeaderChanges, PathType, UrlRewrite } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
@@ -42,7 +42,7 @@ export function httpRuleParts(rules: Rule[], refuse: Refuse): Part<HttpRouteRule
 }
 
 /** Redirects just the requests that `rules` match, since other routes may share the host. */
-export function httpsRedirectRules(rules: HttpRouteRule[], redirect: NonNullable<Tls['redirect']>): HttpRouteRule[] {
+export function httpsRedirectRules(rules: HttpRouteRule[], redirect: HttpsRedirect): HttpRouteRule[] {
   const matches = rules.flatMap((rule) => rule.matches);
   const requestRedirect = { scheme: 'https', port: redirect.port === 443 ? undefined : redirect.port, statusCode: redirect.statusCode };
   return Array.from({ length: Math.ceil(matches.length / MATCHES_PER_RULE) }, (_, index) => ({

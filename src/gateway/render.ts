@@ -10,7 +10,7 @@ import { sortedUnique } from '../core/collections';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
-import { Route } from '../routes/model';
+import { isService, Route } from '../routes/model';
 import { IRouteTarget, refusal } from '../routes/target';
 
 const MOST_PARENTS = 32;
@@ -36,7 +36,7 @@ export function addGatewayRoute(route: Route, context: GatewayContext, scope: Co
   const { tls, labels, namespace } = route;
   const refuse = refusal(gateway, findings);
   const kind = tls?.passthrough ? 'TLSRoute' : 'HTTPRoute';
-  const backends = route.rules.flatMap((rule) => rule.backends);
+  const backends = route.rules.flatMap((rule) => rule.backends).filter(isService);
   checkGatewaySupport(route, api, refuse);
 
   addGrants(scope, api, {

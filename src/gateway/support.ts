@@ -1,7 +1,7 @@
 import { GatewayApi } from './api-versions';
 import { LIST_LIMIT } from './split';
 import { Backend, Route, Rule } from '../routes/model';
-import { CERTIFICATE_ANNOTATION, HAPROXY_ANNOTATION, Refuse } from '../routes/target';
+import { Refuse, refuseEdgeOnly, refuseIngressAnnotations } from '../routes/target';
 
 /** Refuses each part of a route that Gateway API has no field for. */
 export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refuse): void {
@@ -11,16 +11,12 @@ export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refus
     }
   };
   checkRedirectCode('tls.httpsRedirectCode', route.tls?.redirect?.statusCode);
-  for (const key of Object.keys(route.annotations).filter((name) => HAPROXY_ANNOTATION.test(name))) {
-    refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
-  }
-  for (const key of Object.keys(route.annotations).filter((name) => CERTIFICATE_ANNOTATION.test(name))) {
-    refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Declare a Certificate instead.');
-  }
+  refuseIngressAnnotations(route, refuse);
+  refuseEdgeOnly(route, refuse);
 
   for (const rule of route.rules) {
     for (const source of rule.access.sources) {
-      refuse(source, 'Gateway API has no way to restrict who gets in', 'Keep this route on an Ingress, or enforce the restriction in the app.');
+      refuse(source, 'Gateway API has no way to restrict who gets in', 'Keep this route on an Ingress or an edge, or enforce the restriction in the app.');
     }
     checkRedirectCode(`${rule.source}.redirect.statusCode`, rule.redirect?.statusCode);
     if (route.tls?.passthrough && rule.backendTimeoutMillis) {
@@ -46,10 +42,13 @@ function checkListSizes(rule: Rule, refuse: Refuse): void {
   }
 }
 
-function checkBackend(route: Route, { source, namespace, tls }: Backend, refuse: Refuse): void {
+function checkBackend(route: Route, { source, namespace, tls, http2 }: Backend, refuse: Refuse): void {
   const nameTheNamespace = "Set the route's or the chart's namespace.";
   if (namespace && !route.namespace) {
     refuse(`${source}.namespace`, `the ReferenceGrant in "${namespace}" must name the route's namespace`, nameTheNamespace);
+  }
+  if (http2) {
+    refuse(`${source}.http2`, 'a Gateway takes the protocol from the Service', 'Remove it, and set appProtocol to "kubernetes.io/h2c" on the Service\'s port.');
   }
   if (tls?.insecureSkipVerify) {
     refuse(`${source}.tls.insecureSkipVerify`, 'a BackendTLSPolicy always verifies', "Set caConfigMapName to the backend's CA instead.");

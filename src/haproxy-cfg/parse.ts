@@ -29,7 +29,7 @@ export interface HaproxyConfig {
 }
 
 const PROXY_KEYWORDS = new Set(['frontend', 'backend', 'listen']);
-const SECTION_KEYWORDS = new Set([
+export const SECTION_KEYWORDS = new Set([
   ...PROXY_KEYWORDS, 'global', 'defaults', 'acme', 'cache', 'crt-store', 'fcgi-app', 'healthcheck', 'http-errors',
   'log-forward', 'log-profile', 'mailers', 'peers', 'program', 'resolvers', 'ring', 'traces', 'userlist',
 ]);

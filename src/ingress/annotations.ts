@@ -1,5 +1,6 @@
 import { formatTime } from '../haproxy-cfg/values';
 import { Backend, Redirect, Route, Rule } from '../routes/model';
+import { prefixChange } from '../routes/paths';
 import { UrlRewrite } from '../routes/rule-props';
 
 export const ANNOTATION_PREFIX = 'haproxy.org/';
@@ -14,6 +15,7 @@ export function settingsFor(route: Route, rule: Rule, backend: Backend | undefin
     'ssl-passthrough': route.tls?.passthrough ? 'true' : undefined,
     'timeout-server': rule.backendTimeoutMillis ? formatTime(rule.backendTimeoutMillis) : undefined,
     'server-ssl': backend?.tls && 'true',
+    'server-proto': backend?.http2 ? 'h2' : undefined,
     'server-ca': backend?.tls?.caSecretName && `${route.namespace}/${backend.tls.caSecretName}`,
   });
   return defined({
@@ -22,7 +24,7 @@ export function settingsFor(route: Route, rule: Rule, backend: Backend | undefin
     'standalone-backend': Object.keys(backendSettings).length > 0 ? 'true' : undefined,
     // Both are always written: the controller redirects whenever an Ingress has TLS, and by default to port 8443.
     'ssl-redirect': route.tls && String(httpsRedirect !== undefined),
-    'ssl-redirect-port': httpsRedirect?.port.toString(),
+    'ssl-redirect-port': httpsRedirect && String(httpsRedirect.port ?? 443),
     'ssl-redirect-code': httpsRedirect?.statusCode.toString(),
     'allow-list': access.allow?.join(','),
     'deny-list': access.deny?.join(','),
@@ -43,16 +45,12 @@ export function redirectScheme(route: Route, redirect: Redirect): string | undef
   return redirect.scheme ?? (route.tls?.redirect && 'https');
 }
 
-function pathRewrite(matchedPath: string, { replacePath, replacePrefix }: UrlRewrite): string | undefined {
-  if (replacePath) {
-    return escape(replacePath);
+function pathRewrite(matchedPath: string, rewrite: UrlRewrite): string | undefined {
+  if (rewrite.replacePath) {
+    return escape(rewrite.replacePath);
   }
-  if (!replacePrefix || replacePrefix === matchedPath) {
-    return undefined;
-  }
-  // Only requests that have matched the prefix get here, so "." can stand for whatever would need escaping.
-  const prefix = matchedPath === '/' ? '' : matchedPath.replace(/[^\w/-]/g, '.');
-  return replacePrefix === '/' ? `^${prefix}/?(.*)$ /\\1` : `^${prefix}(.*)$ ${escape(replacePrefix)}\\1`;
+  const change = prefixChange(matchedPath, rewrite);
+  return change && `${change.pattern} ${escape(change.prefix)}\\1`;
 }
 
 function headerLines(headers: Record<string, string>): string | undefined {

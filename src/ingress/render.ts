@@ -5,6 +5,7 @@ import { Findings } from '../core/findings';
 import { fitName, shortHash } from '../core/names';
 import { addObject, fitsClientSideApply } from '../core/objects';
 import { Route, Rule } from '../routes/model';
+import { pathSlug } from '../routes/paths';
 import { PathType } from '../routes/rule-props';
 import { CERTIFICATE_ANNOTATION, HAPROXY_ANNOTATION } from '../routes/target';
 
@@ -56,7 +57,7 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
 
   // The narrow ones first: while they are being applied, a restricted path must not fall to a broader, open one.
   for (const own of paths.filter((path) => !isBase(path))) {
-    const suffix = `${slug(own.path.path!)}${shortHash(`${own.path.pathType} ${own.path.path}`)}`;
+    const suffix = `${pathSlug(own.path.path!)}${shortHash(`${own.path.pathType} ${own.path.path}`)}`;
     // Rules that only a refused match tells apart would share this ID.
     if (!scope.node.tryFindChild(suffix)) {
       add(suffix, fitName(`${route.name}-${suffix}`), [own]);
@@ -98,9 +99,4 @@ function annotationsFor(route: Route, settings: Settings, isMain: boolean, findi
 
 function broadestFirst({ match: a }: Rule, { match: b }: Rule): number {
   return a.path.length - b.path.length || Number(a.pathType === PathType.EXACT) - Number(b.pathType === PathType.EXACT) || (a.path < b.path ? -1 : 1);
-}
-
-/** The start of a path as words for a name, each followed by a dash. */
-function slug(path: string): string {
-  return (path.toLowerCase().slice(0, 24).match(/[a-z0-9]+/g) ?? []).map((word) => `${word}-`).join('');
 }

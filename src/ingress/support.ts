@@ -1,12 +1,13 @@
 import { redirectScheme } from './annotations';
 import { nonEmpty } from '../core/collections';
 import { Backend, Route, Rule } from '../routes/model';
-import { Refuse } from '../routes/target';
+import { Refuse, refuseEdgeOnly } from '../routes/target';
 
 const USE_A_GATEWAY = 'Remove it, or use a Gateway.';
 
 /** Refuses each part of a route that the HAProxy ingress controller has no annotation for. */
 export function checkIngressSupport(route: Route, refuse: Refuse): void {
+  refuseEdgeOnly(route, refuse);
   for (const rule of route.rules) {
     for (const key of (['methods', 'headers', 'query'] as const).filter((field) => nonEmpty(rule.match[field]))) {
       refuse(`${rule.source}.${key}`, 'an Ingress matches on host and path only', USE_A_GATEWAY);

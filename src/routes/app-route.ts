@@ -7,7 +7,7 @@ import { IRouteTarget } from './target';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
 
-const CHOOSE_A_TARGET = 'Use a route target, such as HaproxyIngressController.fromClassName(...) or PlatformGateway.fromAttributes(...).';
+const CHOOSE_A_TARGET = 'Use a route target, such as a HaproxyEdge, HaproxyIngressController.fromClassName(...) or PlatformGateway.fromAttributes(...).';
 
 /**
  * An app's hosts and rules, declared once for any target.

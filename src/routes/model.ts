@@ -1,4 +1,5 @@
-import { BackendTls, BasicAuth, HeaderChanges, PathType, RouteBackend, RouteRedirect, UrlRewrite } from './rule-props';
+import { BackendTls, RouteBackend } from './backend-props';
+import { BasicAuth, HeaderChanges, PathType, RouteRedirect, UrlRewrite } from './rule-props';
 import { Metadata } from '../core/objects';
 
 /*
@@ -19,7 +20,13 @@ export interface Route extends Metadata {
 export interface Tls {
   readonly secretName?: string;
   readonly passthrough: boolean;
-  readonly redirect?: { readonly statusCode: number; readonly port: number };
+  readonly redirect?: HttpsRedirect;
+}
+
+export interface HttpsRedirect {
+  readonly statusCode: number;
+  /** Missing for the target's own. */
+  readonly port?: number;
 }
 
 export interface Rule {
@@ -32,6 +39,8 @@ export interface Rule {
   readonly responseHeaders: Required<HeaderChanges>;
   readonly requestTimeoutMillis?: number;
   readonly backendTimeoutMillis?: number;
+  readonly healthCheck?: Check;
+  readonly rawConfig: string[];
   /** The route's restrictions and the rule's own, combined. */
   readonly access: Access;
 }
@@ -54,14 +63,28 @@ export interface Backend extends RouteBackend {
   readonly tls?: BackendTls;
 }
 
+/** A backend that every target can reach. */
+export type ServiceBackend = Backend & { readonly service: string };
+
+export function isService(backend: Backend): backend is ServiceBackend {
+  return backend.service !== undefined;
+}
+
+export interface Check {
+  readonly path?: string;
+  readonly intervalMillis?: number;
+}
+
 export interface Redirect extends RouteRedirect {
   readonly statusCode: number;
 }
 
 export interface Access {
-  /** The props that restrict the rule. Empty if it is open. */
+  /** The props that restrict the rule by address or password. */
   readonly sources: string[];
   readonly allow?: string[];
   readonly deny?: string[];
   readonly basicAuth?: BasicAuth;
+  /** The prop that confines the rule to an edge's private side, if one does. */
+  readonly privateOnly?: string;
 }

@@ -12,12 +12,17 @@ const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, space
 /** Reads restrictions, on top of those that a rule inherits from its route. */
 export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {
   const [allow, deny, auth] = [input.get('allow'), input.get('deny'), input.get('basicAuth')];
+  const privateOnly = input.get('privateOnly');
+  if (inherited.privateOnly && privateOnly.flag() === false) {
+    privateOnly.reject("The route's own access.privateOnly holds for every rule. Give this rule a route of its own.");
+  }
   const denied = deny.texts(ADDRESS_OR_CIDR, MOST_SOURCES);
   return {
     sources: [...inherited.sources, ...[allow, auth, ...denied.length > 0 ? [deny] : []].filter((field) => field.isSet).map((field) => field.path)],
     allow: allow.isSet ? readAllowList(allow, inherited.allow) : inherited.allow,
     deny: nonEmpty(sortedUnique([...inherited.deny ?? [], ...denied])),
     basicAuth: auth.isSet ? { secretName: readName(auth.get('secretName'), OBJECT_NAME), realm: auth.get('realm').text(REALM) } : inherited.basicAuth,
+    privateOnly: inherited.privateOnly ?? (privateOnly.flag() ? privateOnly.path : undefined),
   };
 }
 

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import { Route, Tls } from './model';
 import { readAccess } from './read-access';
+import { forbidHttpSettings } from './read-backends';
 import { DEFAULT_REDIRECT_CODE, readRule, REDIRECT_CODES } from './read-rule';
 import { AppRouteProps, RouteTls } from './route-props';
 import { RouteRule } from './rule-props';
@@ -60,7 +61,7 @@ function readTls(input: Input<RouteTls | undefined>): Tls | undefined {
   return {
     secretName: input.get('secretName').text(OBJECT_NAME),
     passthrough,
-    redirect: redirects ? { statusCode: code.oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE, port: port.port() ?? 443 } : undefined,
+    redirect: redirects ? { statusCode: code.oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE, port: port.port() } : undefined,
   };
 }
 
@@ -71,5 +72,6 @@ function checkPassthroughRule(rule: Input<RouteRule>): void {
   rule.get('path').check((path) => path === '/', NEEDS_DECRYPTING);
   rule.get('timeouts').get('request').forbid(NEEDS_DECRYPTING);
   rule.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);
-  rule.get('backends').items().forEach((backend) => backend.get('tls').forbid("With tls.passthrough the client's own TLS reaches the backend. Remove one of the two."));
+  rule.get('healthCheck').get('path').forbid(NEEDS_DECRYPTING);
+  forbidHttpSettings(rule.get('backends'), "With tls.passthrough the client's own TLS reaches the backend. Remove one of the two.");
 }

@@ -1,19 +1,18 @@
 import { Duration } from 'cdk8s';
-import { Access, Backend, Match, Redirect, Rule } from './model';
+import { Access, Match, Redirect, Rule } from './model';
 import { readAccess } from './read-access';
-import { BackendTls, HeaderChanges, PathType, RouteBackend, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
+import { readBackends, readHealthCheck } from './read-backends';
+import { HeaderChanges, PathType, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
 import { repeated, sortedUnique } from '../core/collections';
-import { HOSTNAME, NAMESPACE, OBJECT_NAME, SERVICE_NAME, textFormat } from '../core/formats';
+import { HOSTNAME, textFormat, URL_PATH } from '../core/formats';
 import { Input } from '../core/input';
-import { readName } from '../core/objects';
+import { SECTION_LINE } from '../haproxy-cfg/write';
 
 export const REDIRECT_CODES = [301, 302, 303, 307, 308];
 export const DEFAULT_REDIRECT_CODE = 302;
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', 'PATCH'];
 const METHOD = textFormat(new RegExp(`^(?:${METHODS.join('|')})$`, 'i'), 7, `one of ${METHODS.join(', ')}`);
-const PATH = textFormat(/^(?=\/)(?!.*(?:\/\/|\/\.\.?(?:\/|$)|%2f))(?:[-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})+$/i, 1024,
-  'a URL path of up to 1024 characters that starts with "/", is percent-encoded, and has no query, "//", "%2F", "." or ".." segment');
 const FIELD_NAME = textFormat(/^[\w.-]+$/, 256, 'a name of letters, digits, dashes, underscores and dots');
 const PRINTABLE = /^[!-~](?:[ -~]*[!-~])?$/;
 const HEADER_VALUE = textFormat(PRINTABLE, 4096, '1 to 4096 printable ASCII characters, with no space at either end');
@@ -30,7 +29,7 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
   const match = readMatch(input);
   const redirects = input.get('redirect').isSet;
   if (redirects) {
-    for (const key of ['backends', 'rewrite', 'requestHeaders', 'responseHeaders', 'timeouts'] as const) {
+    for (const key of ['backends', 'rewrite', 'requestHeaders', 'responseHeaders', 'timeouts', 'healthCheck'] as const) {
       input.get(key).forbid('A rule with a redirect reaches no backend. Remove one of the two.');
     }
   }
@@ -52,13 +51,15 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
     responseHeaders: readHeaderChanges(input.get('responseHeaders')),
     requestTimeoutMillis,
     backendTimeoutMillis,
+    healthCheck: readHealthCheck(input.get('healthCheck')),
+    rawConfig: input.get('rawConfig').texts(SECTION_LINE),
     access: readAccess(input.get('access'), context.access),
   };
 }
 
 function readMatch(input: Input<RouteRule>): Match {
   const pathType = input.get('pathType').oneOf(Object.values(PathType)) ?? PathType.PREFIX;
-  const path = input.get('path').text(PATH) ?? '/';
+  const path = input.get('path').text(URL_PATH) ?? '/';
   if (/[/.]\*$/.test(path)) {
     input.get('path').reject('A path is not a pattern. Leave the "*" out: a prefix already matches all that is below it.');
   }
@@ -78,40 +79,6 @@ function readMatch(input: Input<RouteRule>): Match {
   };
 }
 
-function readBackends(input: Input<RouteBackend[] | undefined>, routeNamespace: string | undefined): Backend[] {
-  const backends = input.someItems("Give the rule a backend, such as { service: 'web', port: 80 }, or a redirect.", 256).map((item): Backend => {
-    const namespace = item.get('namespace').text(NAMESPACE);
-    return {
-      source: item.path,
-      service: readName(item.get('service'), SERVICE_NAME),
-      port: item.get('port').required("Give the number of the Service's port.").port() ?? 0,
-      portName: item.get('portName').text(NAMESPACE),
-      namespace: namespace === routeNamespace ? undefined : namespace,
-      weight: item.get('weight').integer(0, 1_000_000) ?? 1,
-      tls: readBackendTls(item.get('tls')),
-    };
-  });
-  if (backends.length > 0 && backends.every((backend) => backend.weight === 0)) {
-    input.reject('Every weight is 0, so no request would be served. Give one backend a weight above 0.');
-  }
-  return backends;
-}
-
-function readBackendTls(input: Input<BackendTls | undefined>): BackendTls | undefined {
-  if (!input.isSet) {
-    return undefined;
-  }
-  const insecureSkipVerify = input.get('insecureSkipVerify').flag() ?? false;
-  const readCa = (key: 'caSecretName' | 'caConfigMapName'): string | undefined =>
-    (insecureSkipVerify ? input.get(key).forbid('With insecureSkipVerify no CA is used. Remove one of the two.') : input.get(key).text(OBJECT_NAME));
-  return {
-    hostname: input.get('hostname').text(HOSTNAME)?.toLowerCase(),
-    caSecretName: readCa('caSecretName'),
-    caConfigMapName: readCa('caConfigMapName'),
-    insecureSkipVerify,
-  };
-}
-
 function readUrlRewrite(input: Input<UrlRewrite | undefined>, match: Match): UrlRewrite | undefined {
   const prefix = input.get('replacePrefix');
   if (input.get('replacePath').isSet) {
@@ -119,10 +86,10 @@ function readUrlRewrite(input: Input<UrlRewrite | undefined>, match: Match): Url
   } else if (match.pathType === PathType.EXACT) {
     prefix.forbid('The rule matches an exact path, not a prefix. Use replacePath.');
   }
-  const replacePrefix = prefix.text(PATH);
+  const replacePrefix = prefix.text(URL_PATH);
   const rewrite = {
     host: input.get('host').text(HOSTNAME)?.toLowerCase(),
-    replacePath: input.get('replacePath').text(PATH),
+    replacePath: input.get('replacePath').text(URL_PATH),
     replacePrefix: replacePrefix && withoutFinalSlash(replacePrefix),
   };
   return Object.values(rewrite).some(Boolean) ? rewrite : undefined;

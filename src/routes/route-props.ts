@@ -5,7 +5,8 @@ import { MetadataOptions } from '../core/objects';
 /** How a route's hosts are served over TLS. */
 export interface RouteTls {
   /**
-   * A `kubernetes.io/tls` Secret in the route's namespace that covers all the hosts.
+   * A `kubernetes.io/tls` Secret in the route's namespace that covers all the hosts. An edge on a VM reads
+   * `<secretsDirectory>/<secretName>.pem`.
    *
    * @default - a certificate that the platform already has for the hosts
    */
@@ -35,14 +36,14 @@ export interface RouteTls {
   /**
    * The port at which clients reach HTTPS.
    *
-   * @default 443
+   * @default - 443, or an edge's `httpsPort`
    */
   readonly httpsRedirectPort?: number;
 }
 
 /** Properties for `AppRoute`. Its annotations go on the Ingresses, HTTPRoutes and TLSRoutes. */
 export interface AppRouteProps extends MetadataOptions {
-  /** What serves the route: an ingress class or a Gateway. */
+  /** What serves the route: an ingress class, a Gateway or an edge. */
   readonly via: IRouteTarget;
 
   /** The name of the Ingress or HTTPRoute. Any further objects' names are made from it. */
@@ -55,7 +56,7 @@ export interface AppRouteProps extends MetadataOptions {
    */
   readonly namespace?: string;
 
-  /** The hosts to serve. `*.example.com` stands for one label on an Ingress, and for one or more on a Gateway. */
+  /** The hosts to serve. `*.example.com` stands for one label on an Ingress, and for one or more on a Gateway or an edge. */
   readonly hosts: string[];
 
   /**
@@ -67,7 +68,7 @@ export interface AppRouteProps extends MetadataOptions {
   /**
    * Serves the hosts over TLS.
    *
-   * @default - plain HTTP, and HTTPS too where the platform has a certificate; no redirect
+   * @default - plain HTTP, and HTTPS too where the platform has a certificate; on an edge, see its `httpsByDefault`
    */
   readonly tls?: RouteTls;
 

@@ -1,4 +1,5 @@
 import { Duration } from 'cdk8s';
+import { HealthCheck, RouteBackend } from './backend-props';
 
 /** How a rule's path is compared with a request's. Both ways are case-sensitive. */
 export enum PathType {
@@ -6,74 +7,6 @@ export enum PathType {
   PREFIX = 'prefix',
   /** The whole path. */
   EXACT = 'exact',
-}
-
-/** TLS from the proxy to a backend. The backend's certificate is verified unless you opt out. */
-export interface BackendTls {
-  /**
-   * The name to send as SNI and to find in the certificate.
-   *
-   * @default - `<service>.<namespace>.svc` on a Gateway; the ingress controller checks no name
-   */
-  readonly hostname?: string;
-
-  /**
-   * A Secret beside the Service whose `tls.crt` is the CA to trust. This is the form that an Ingress takes.
-   *
-   * @default - no CA for an Ingress
-   */
-  readonly caSecretName?: string;
-
-  /**
-   * A ConfigMap beside the Service whose `ca.crt` is the CA to trust. This is the form that a Gateway takes.
-   *
-   * @default - the system's CAs, if `caSecretName` is not set either
-   */
-  readonly caConfigMapName?: string;
-
-  /**
-   * Encrypts, but accepts any certificate.
-   *
-   * @default false
-   */
-  readonly insecureSkipVerify?: boolean;
-}
-
-/** Where a rule sends requests. */
-export interface RouteBackend {
-  /** The name of a Service. */
-  readonly service: string;
-
-  /** A port of that Service. */
-  readonly port: number;
-
-  /**
-   * The name of that port. On a Gateway it confines `tls` to this port, which otherwise holds for the whole Service.
-   *
-   * @default - not known
-   */
-  readonly portName?: string;
-
-  /**
-   * The namespace of the Service.
-   *
-   * @default - the route's namespace
-   */
-  readonly namespace?: string;
-
-  /**
-   * This backend's share of the rule's requests, relative to the other weights. 0 gets none.
-   *
-   * @default 1
-   */
-  readonly weight?: number;
-
-  /**
-   * TLS to this backend.
-   *
-   * @default - plain HTTP
-   */
-  readonly tls?: BackendTls;
 }
 
 /** A change to the host or path of a request's URL. The query stays. */
@@ -151,14 +84,15 @@ export interface HeaderChanges {
 /** Time limits for a rule's requests. */
 export interface RouteTimeouts {
   /**
-   * The limit for the whole request, until the response has ended.
+   * The limit for the whole request, until the response has ended. HAProxy has no such timer, so on an edge it limits
+   * each wait for the backend, and a response that keeps flowing is not cut.
    *
    * @default - the target's own limit
    */
   readonly request?: Duration;
 
   /**
-   * How long to wait for the backend. The ingress controller times each silence; Gateway API times the whole exchange.
+   * How long to wait for the backend. An edge and the ingress controller time each silence; Gateway API times the whole exchange.
    *
    * @default - the target's own limit
    */
@@ -167,7 +101,10 @@ export interface RouteTimeouts {
 
 /** HTTP basic authentication. The ingress controller asks for it on plain HTTP too, before any redirect to HTTPS. */
 export interface BasicAuth {
-  /** A Secret in the route's namespace. Each key is a user, and its value a crypt(3) hash of the password. */
+  /**
+   * A Secret in the route's namespace. Each key is a user, and its value a crypt(3) hash of the password. An edge on a
+   * VM reads `<secretsDirectory>/<secretName>.users`.
+   */
   readonly secretName: string;
 
   /**
@@ -200,6 +137,13 @@ export interface RouteAccess {
    * @default - no authentication
    */
   readonly basicAuth?: BasicAuth;
+
+  /**
+   * Admits only what arrives at an edge's private addresses or private Service.
+   *
+   * @default false
+   */
+  readonly privateOnly?: boolean;
 }
 
 /** Which requests to handle, and how. A rule has either `backends` or a `redirect`. */
@@ -280,6 +224,20 @@ export interface RouteRule {
    * @default - the target's own
    */
   readonly timeouts?: RouteTimeouts;
+
+  /**
+   * Has an edge check the backends, and leave out those that are down.
+   *
+   * @default - no checks
+   */
+  readonly healthCheck?: HealthCheck;
+
+  /**
+   * Lines of haproxy.cfg for the rule's `backend` section on an edge. Only HAProxy checks them.
+   *
+   * @default - none
+   */
+  readonly rawConfig?: string[];
 
   /**
    * Restrictions on top of the route's. `deny` adds to the route's list, `allow` must lie within the route's, and

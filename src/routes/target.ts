@@ -26,4 +26,42 @@ export function refusal(target: IRouteTarget, findings: Findings): Refuse {
   return (field, reason, remedy) => findings.error(`${field} cannot be expressed on ${target.targetName}: ${reason}. ${remedy}`);
 }
 
+/** Refuses the annotations that only an Ingress gives a meaning, since losing one can lose a restriction or a renewal. */
+export function refuseIngressAnnotations(route: Route, refuse: Refuse): void {
+  for (const key of Object.keys(route.annotations)) {
+    if (HAPROXY_ANNOTATION.test(key)) {
+      refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
+    } else if (CERTIFICATE_ANNOTATION.test(key)) {
+      refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Declare a Certificate instead.');
+    }
+  }
+}
+
+/** Refuses the props that only an edge can express. */
+export function refuseEdgeOnly(route: Route, refuse: Refuse): void {
+  const useAnEdge = 'Remove it, or use a HaproxyEdge.';
+  for (const { source, access, healthCheck, rawConfig, backends } of route.rules) {
+    if (access.privateOnly) {
+      refuse(access.privateOnly, 'it has no private side', 'Use a HaproxyEdge, or a target that only the private network reaches.');
+    }
+    if (healthCheck) {
+      refuse(`${source}.healthCheck`, "it follows the pods' readiness", useAnEdge);
+    }
+    if (rawConfig.length > 0) {
+      refuse(`${source}.rawConfig`, 'it takes no lines of haproxy.cfg', useAnEdge);
+    }
+    for (const backend of backends) {
+      if (backend.address) {
+        refuse(`${backend.source}.address`, 'it reaches Services only', 'Use service, or a HaproxyEdge.');
+      }
+      if (backend.proxyProtocol) {
+        refuse(`${backend.source}.proxyProtocol`, 'this library sends the PROXY protocol only from an edge', useAnEdge);
+      }
+      if (backend.tls?.caFile) {
+        refuse(`${backend.source}.tls.caFile`, 'it reads no files', 'Use caSecretName or caConfigMapName.');
+      }
+    }
+  }
+}
+
 export type Refuse = (field: string, reason: string, remedy: string) => void;

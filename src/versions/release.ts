@@ -115,7 +115,7 @@ export class HaproxyRelease {
 
   /** The `mode` for the backend of an SPOA agent: `spop`, or `tcp` while the fleet has an older series. */
   public get spoaMode(): string {
-    return this.supports(HaproxyFeature.SPOP_MODE) ? 'spop' : 'tcp';
+    return spoaModeOf(this.lowestSeries);
   }
 
   /** Whether every series in the fleet has a feature. */
@@ -142,6 +142,10 @@ export class HaproxyRelease {
       input.reject(`That is ${revision ? 'an Enterprise revision' : 'a Community tag'}. Use a tag such as "${example}", or set enterprise to ${!this.enterprise}.`);
     }
   }
+}
+
+export function spoaModeOf(series: HaproxySeries): string {
+  return series.supports(HaproxyFeature.SPOP_MODE) ? 'spop' : 'tcp';
 }
 
 /** Reads a series, which must be `oldest` or later. */

@@ -14,6 +14,11 @@ const DEFAULT_BUFFER_BYTES = 16 * KIB;
 
 const THREAD_KEYWORDS = ['nbthread', 'thread-groups', 'thread-group', 'thread-hard-limit', 'cpu-map', 'cpu-policy', 'cpu-set'];
 
+/** The highest `maxconn` that the memory limit holds. */
+export function fittingConnections(resources: Resources, bufferBytes = DEFAULT_BUFFER_BYTES): number {
+  return Math.max(1, Math.floor((resources.memoryLimitMiB * MIB - IDLE_BYTES) / (TLS_BYTES_PER_CONNECTION + 2 * bufferBytes)));
+}
+
 /**
  * The `global` lines that size HAProxy to its container, where the config leaves that open. HAProxy sees no cgroup
  * limit: it would take `maxconn` from the open-file limit and start a thread for each core of the node.
@@ -23,7 +28,7 @@ export function capacityDirectives(config: HaproxyConfig, resources: Resources, 
 
   const bufferBytes = parseSize(globalDirectives(config, 'tune.bufsize').at(-1)?.words[1]) ?? DEFAULT_BUFFER_BYTES;
   const connectionBytes = TLS_BYTES_PER_CONNECTION + 2 * bufferBytes;
-  const fitting = Math.max(1, Math.floor((resources.memoryLimitMiB * MIB - IDLE_BYTES) / connectionBytes));
+  const fitting = fittingConnections(resources, bufferBytes);
   const declared = globalDirectives(config, 'maxconn');
   if (declared.length === 0) {
     directives.push(`maxconn ${fitting}`);

@@ -2,84 +2,90 @@ import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { Findings } from '../core/findings';
-import { ANY_TEXT, textFormat } from '../core/formats';
-import { Input } from '../core/input';
-import { shortHash } from '../core/names';
-import { addObject, fitsClientSideApply, Metadata } from '../core/objects';
-import { HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
+import { sha256, shortHash } from '../core/names';
+import { addObject, appliedSize, CLIENT_SIDE_APPLY_BYTES, Metadata } from '../core/objects';
 
 export const CONFIG_FILE = 'haproxy.cfg';
 
-const CONFIG_MAP_BYTES = 1024 * 1024;
+/** Twice what an edge with 20,000 hosts needs. */
+export const MOST_CONFIG_BYTES = 16 * 1024 * 1024;
 
-const FILE_NAME = textFormat(/^(?!haproxy\.cfg$)\w[\w.-]*$/, 253,
-  `a file name other than "${CONFIG_FILE}", of letters, digits, dots, dashes and underscores, starting with no dot or dash`);
-const HOW_TO_READ = "Pass the text of a haproxy.cfg, such as fs.readFileSync('haproxy.cfg', 'utf8').";
+const CHECKSUMS_FILE = 'sha256sums';
+const LEAST_SHARE_BYTES = 64 * 1024;
+// Longer lines are cut, so that each piece fits a share however it is escaped.
+const PIECE = /[^\n]{1,8000}\n?|\n/gu;
 
-/** Parses the user's config. Messages do not quote it, because it may hold passwords. */
-export function readConfig(input: Input<string | undefined>): HaproxyConfig | undefined {
-  const text = input.required(HOW_TO_READ).check<string>((value) => typeof value === 'string', HOW_TO_READ);
-  if (text === undefined || !isUsableText(text, input)) {
-    return undefined;
+/** The data of one ConfigMap. */
+export type Share = Record<string, string>;
+
+/**
+ * Spreads files over as many ConfigMaps as client-side `kubectl apply` calls for. If that is more than one, each file
+ * is cut between lines into `<name>.part-<number>`, which `joinParts` undoes.
+ */
+export function splitIntoConfigMaps(files: Share, metadata: Metadata, findings: Findings): Share[] {
+  const bytes = Object.values(files).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+  if (bytes > MOST_CONFIG_BYTES) {
+    findings.error(`The config and files come to ${bytes} bytes, and the limit is ${MOST_CONFIG_BYTES}. Mount the large files with volumes.`);
+    return [{}];
   }
-  const config = parseConfig(text);
-  if (config.sections.length === 0) {
-    input.findings.error(`${input.path} has no section such as "global" or "frontend" (HAProxy's keywords are in lower case). ${HOW_TO_READ}`);
-    return undefined;
+  // The annotations count twice: as themselves, and in kubectl's copy of the object.
+  const room = Math.max(LEAST_SHARE_BYTES, CLIENT_SIDE_APPLY_BYTES - 2 * appliedSize(metadata) - 1024);
+  if (appliedSize(files) <= room) {
+    return [files];
   }
-  return config;
+
+  const checksums = Object.entries(files).map(([name, text]) => `${sha256(text).toString('hex')}  ${name}\n`).join('');
+  const shares: Share[] = [{}];
+  let used = 0;
+  for (const [name, text] of Object.entries({ [CHECKSUMS_FILE]: checksums, ...files })) {
+    const keySize = appliedSize({ [partName(name, 0)]: '' });
+    used += keySize;
+    for (const piece of text.match(PIECE) ?? ['']) {
+      const size = appliedSize(piece) - '""'.length;
+      if (used + size > room) {
+        shares.push({});
+        used = keySize;
+      }
+      const key = partName(name, shares.length);
+      shares.at(-1)![key] = (shares.at(-1)![key] ?? '') + piece;
+      used += size;
+    }
+  }
+  return shares;
 }
 
-export function readFiles(input: Input<Record<string, string> | undefined>): Record<string, string> {
-  return Object.fromEntries(input.entries(FILE_NAME).flatMap(([name, file]) => {
-    const text = file.text(ANY_TEXT);
-    // A byte order mark would become part of a map's first key, which then never matches.
-    return text !== undefined && isUsableText(text, file) ? [[name, text.replace(/^\uFEFF/, '')]] : [];
-  }));
+/** Shell commands that put the files together. The checksums fail while only some of the ConfigMaps have changed. */
+export function joinParts(): string[] {
+  return [
+    'for part in *.part-[0-9][0-9][0-9][0-9]; do [ ! -f "$part" ] || { cat "$part" >>"${part%.part-*}" && rm -f "$part"; }; done',
+    `sha256sum -c ${CHECKSUMS_FILE} >/dev/null`,
+  ];
 }
 
 /**
- * Adds the ConfigMap, named so that each ReplicaSet keeps a config that suits it: old pods can still restart while a
+ * Adds the ConfigMaps, named so that each ReplicaSet keeps a config that suits it: old pods can still restart while a
  * broken config stalls a rollout, and a rollback is whole.
  *
  * @param reloadingPods describes the pods, if they reload in place. The name then follows them and not the data, or
  * old pods would load a config meant for other ports, variables or another image. That includes what they bind:
  * `haproxy -c` cannot tell that an address is taken, and a reload that finds out refuses connections meanwhile.
  */
-export function addConfigMap(
-  scope: Construct, findings: Findings, metadata: Metadata, data: Record<string, string>, reloadingPods?: object,
-): ApiObject {
-  const bytes = Object.entries(data).reduce((sum, [name, text]) => sum + name.length + Buffer.byteLength(text), 0);
-  if (bytes > CONFIG_MAP_BYTES) {
-    findings.error(`config and files come to ${bytes} bytes, and a ConfigMap holds ${CONFIG_MAP_BYTES}. Mount the large files with volumes.`);
-  } else if (!fitsClientSideApply({ data })) {
-    findings.warn(`config and files come to ${bytes} bytes, too much for client-side apply. Use "kubectl apply --server-side", or ServerSideApply=true in Argo CD.`);
-  }
-
-  return addObject(scope, 'Config', findings, k8s.KubeConfigMap.manifest({
-    metadata: {
-      ...metadata,
-      name: `${metadata.name}-config-${shortHash(JSON.stringify(reloadingPods ?? data))}`,
-      // Old pods need the old ConfigMap until the rollout is done.
-      annotations: { 'argocd.argoproj.io/sync-options': 'PruneLast=true', ...metadata.annotations },
-    },
-    immutable: reloadingPods ? undefined : true,
-    data,
-  }));
+export function addConfigMaps(scope: Construct, findings: Findings, metadata: Metadata, shares: Share[], reloadingPods?: object): ApiObject[] {
+  return shares.map((data, index) => {
+    const suffix = index === 0 ? '' : `-${index + 1}`;
+    return addObject(scope, `Config${suffix}`, findings, k8s.KubeConfigMap.manifest({
+      metadata: {
+        ...metadata,
+        name: `${metadata.name}-config-${shortHash(JSON.stringify(reloadingPods ?? data))}${suffix}`,
+        // Old pods need the old ConfigMap until the rollout is done.
+        annotations: { 'argocd.argoproj.io/sync-options': 'PruneLast=true', ...metadata.annotations },
+      },
+      immutable: reloadingPods ? undefined : true,
+      data,
+    }));
+  });
 }
 
-function isUsableText(text: string, input: Input<unknown>): boolean {
-  if (text.length > CONFIG_MAP_BYTES) {
-    input.findings.error(`${input.path} has ${text.length} characters, and a ConfigMap holds ${CONFIG_MAP_BYTES} bytes. Move its bulk into files that you mount with volumes.`);
-    return false;
-  }
-  if (text.includes('\0')) {
-    input.findings.error(`${input.path} has NUL characters, as a UTF-16 or binary file does. Save it as UTF-8.`);
-    return false;
-  }
-  if (/-----BEGIN [A-Z ]*PRIVATE KEY-----/.test(text)) {
-    input.findings.error(`${input.path} holds a private key, which must not go into Git or a ConfigMap. Put it in a Secret, and name that in tlsSecrets.`);
-    return false;
-  }
-  return true;
+function partName(file: string, share: number): string {
+  return `${file}.part-${String(share).padStart(4, '0')}`;
 }

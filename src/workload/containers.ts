@@ -2,7 +2,7 @@ import { k8s } from 'cdk8s-plus-30';
 import { CONFIG_FILE } from './config-map';
 import { PodSettings, RESTRICTED_CONTAINER } from './pod';
 import { HEALTH_PATH, HEALTH_PORT_NAME, POD_IP_VARIABLE } from './private-listeners';
-import { SUPERVISOR_SCRIPT } from './supervisor';
+import { checkScript, Preparation, supervisorScript } from './supervisor';
 import { CONFIG_DIRECTORY, DECLARED_DIRECTORY, VolumePlan } from './volumes';
 import { HaproxyRelease } from '../versions/release';
 
@@ -12,7 +12,9 @@ export interface HaproxyContainers {
   readonly main: k8s.Container;
 }
 
-export function haproxyContainers(release: HaproxyRelease, pod: PodSettings, volumes: VolumePlan, ports: k8s.ContainerPort[]): HaproxyContainers {
+export function haproxyContainers(
+  release: HaproxyRelease, pod: PodSettings, volumes: VolumePlan, preparation: Preparation, ports: k8s.ContainerPort[],
+): HaproxyContainers {
   const common: Omit<k8s.Container, 'name'> = {
     ...pod.container,
     image: release.image,
@@ -28,19 +30,21 @@ export function haproxyContainers(release: HaproxyRelease, pod: PodSettings, vol
   };
   const port = k8s.IntOrString.fromString(HEALTH_PORT_NAME);
   const httpGet = { path: HEALTH_PATH, port };
+  const args = [release.binaryPath, DECLARED_DIRECTORY, CONFIG_DIRECTORY];
 
   return {
     check: {
       ...common,
       name: 'check-config',
-      command: [release.binaryPath, '-c', '-f', `${CONFIG_DIRECTORY}/${CONFIG_FILE}`],
-      volumeMounts: volumes.checkMounts,
+      ...preparation.commands.length === 0
+        ? { command: [release.binaryPath, '-c', '-f', `${CONFIG_DIRECTORY}/${CONFIG_FILE}`], volumeMounts: volumes.checkMounts }
+        : { command: ['/bin/sh', '-c', checkScript(preparation), 'check'], args, volumeMounts: volumes.mounts },
     },
     main: {
       ...common,
       name: 'haproxy',
-      command: ['/bin/sh', '-c', SUPERVISOR_SCRIPT, 'supervisor'],
-      args: [release.binaryPath, DECLARED_DIRECTORY, CONFIG_DIRECTORY, ...volumes.watchedPaths],
+      command: ['/bin/sh', '-c', supervisorScript(preparation), 'supervisor'],
+      args: [...args, ...volumes.watchedPaths],
       volumeMounts: volumes.mounts,
       ports,
       startupProbe: { httpGet, periodSeconds: 1, failureThreshold: 120 },

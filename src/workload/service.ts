@@ -69,7 +69,7 @@ export interface PublicServiceOptions extends MetadataOptions {
   /**
    * Which pods get traffic from outside the cluster, for a Service of type NodePort or LoadBalancer.
    *
-   * @default TrafficPolicy.CLUSTER
+   * @default - `TrafficPolicy.CLUSTER`; on an edge `TrafficPolicy.LOCAL`, which keeps the client's address
    */
   readonly externalTrafficPolicy?: TrafficPolicy;
 
@@ -103,7 +103,7 @@ export interface Port extends PublicPort {
   readonly path: string;
 }
 
-const PORT_NAME = textFormat(/^(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/, 15, 'up to 15 lower-case letters, digits and single dashes, with at least one letter');
+export const PORT_NAME = textFormat(/^(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/, 15, 'up to 15 lower-case letters, digits and single dashes, with at least one letter');
 
 export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
   const ports = input.someItems("List at least one, such as { name: 'http', port: 80, containerPort: 8080 }.", 100).flatMap((item) => {
@@ -125,9 +125,16 @@ export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
   return ports;
 }
 
-export function addPublicService(
-  scope: Construct, input: Input<PublicServiceOptions | undefined>, metadata: Metadata, selector: Record<string, string>, ports: Port[],
-): ApiObject {
+export interface ServicePlan {
+  readonly metadata: Metadata;
+  readonly selector: Record<string, string>;
+  readonly ports: Port[];
+  /** The policy for traffic from outside, unless the user chooses one. */
+  readonly trafficPolicy?: TrafficPolicy;
+}
+
+export function addService(scope: Construct, id: string, input: Input<PublicServiceOptions | undefined>, plan: ServicePlan): ApiObject {
+  const { metadata, selector, ports } = plan;
   const type = input.get('type').oneOf([ServiceType.CLUSTER_IP, ServiceType.NODE_PORT, ServiceType.LOAD_BALANCER]) ?? ServiceType.CLUSTER_IP;
   const { labels, annotations } = readMetadataOptions(input);
 
@@ -145,7 +152,7 @@ export function addPublicService(
     sourceRanges.someItems('An empty list would admit everyone. List the ranges, or remove the setting.');
   }
 
-  return addObject(scope, 'Service', input.findings, k8s.KubeService.manifest({
+  return addObject(scope, id, input.findings, k8s.KubeService.manifest({
     metadata: { ...metadata, labels: { ...metadata.labels, ...labels }, annotations: { ...metadata.annotations, ...annotations } },
     spec: {
       type,
@@ -158,7 +165,8 @@ export function addPublicService(
         // By name, so that old and new pods can bind different ports during a rollout.
         targetPort: k8s.IntOrString.fromString(port.name),
       })),
-      externalTrafficPolicy: input.get('externalTrafficPolicy').oneOf(Object.values(TrafficPolicy)),
+      externalTrafficPolicy: input.get('externalTrafficPolicy').oneOf(Object.values(TrafficPolicy))
+        ?? (type === ServiceType.CLUSTER_IP ? undefined : plan.trafficPolicy),
       loadBalancerClass: input.get('loadBalancerClass').text(METADATA_KEY),
       loadBalancerSourceRanges: nonEmpty(sourceRanges.texts(CIDR)),
       ipFamilyPolicy: input.get('ipFamilyPolicy').oneOf(Object.values(IpFamilyPolicy)),

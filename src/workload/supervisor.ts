@@ -1,3 +1,13 @@
+import { CONFIG_FILE } from './config-map';
+
+/** What must happen to the copy of the files before HAProxy can read it. */
+export interface Preparation {
+  /** Shell commands that run in its directory before each check. They must be safe to repeat. */
+  readonly commands: string[];
+  /** The config files that they make, which HAProxy loads after haproxy.cfg. */
+  readonly configFiles: string[];
+}
+
 /**
  * The shell script that is PID 1 of the HAProxy container. Its arguments are the binary, the ConfigMap's mount, the
  * directory that HAProxy reads, and the mounts of the other volumes whose changes call for a reload.
@@ -11,20 +21,18 @@
  *
  * It needs only a POSIX shell, coreutils and grep. Kubernetes would expand `$(word)` and `$$` in it, so it has neither.
  */
-export const SUPERVISOR_SCRIPT = `haproxy=$1 declared=$2 live=$3
+export function supervisorScript(preparation: Preparation): string {
+  return `${prelude(preparation)}
 shift 3
 good=$live/.last-good
-
 revision() { for volume; do readlink "$volume/..data"; done; }
-copy() { mkdir -p "$2" && rm -f "$2"/* && (cd "$1" && cp ./* "$2"); }
-check() { "$haproxy" -c -f "$live/haproxy.cfg"; }
 
 adopt() {
   if copy "$declared/..data" "$live" && check; then
     copy "$live" "$good"
   else
     echo "cdk8s-haproxy: the new config failed its check, so the previous one stays" >&2
-    copy "$good" "$live"
+    copy "$good" "$live"${preparation.commands.length > 0 ? ' && prepare' : ''}
     false
   fi
 }
@@ -56,7 +64,7 @@ stop() {
 
 loaded_config=$(revision "$declared") loaded_volumes=$(revision "$@")
 adopt || loaded_config=
-"$haproxy" -W -db -f "$live/haproxy.cfg" &
+"$haproxy" -W -db ${configArguments(preparation)} &
 master=$!
 watch "$@" &
 helper=$!
@@ -67,3 +75,23 @@ while wait "$master"; status=$?; kill -0 "$master" 2>/dev/null; do :; done
 kill "$helper" 2>/dev/null
 exit "$status"
 `;
+}
+
+/** The script of the init container, where the files need preparing. It takes the supervisor's first three arguments. */
+export function checkScript(preparation: Preparation): string {
+  return `${prelude(preparation)}\ncopy "$declared/..data" "$live" && check\n`;
+}
+
+function prelude(preparation: Preparation): string {
+  const prepares = preparation.commands.length > 0;
+  return [
+    'haproxy=$1 declared=$2 live=$3',
+    'copy() { mkdir -p "$2" && rm -f "$2"/* && (cd "$1" && cp ./* "$2"); }',
+    ...prepares ? [`prepare() (\n  ${['cd "$live"', ...preparation.commands].join(' &&\n  ')}\n)`] : [],
+    `check() { ${prepares ? 'prepare && ' : ''}"$haproxy" -c ${configArguments(preparation)}; }`,
+  ].join('\n');
+}
+
+function configArguments({ configFiles }: Preparation): string {
+  return [CONFIG_FILE, ...configFiles].map((file) => `-f "$live/${file}"`).join(' ');
+}

@@ -25,7 +25,7 @@ export interface VolumePlan {
   readonly volumes: k8s.Volume[];
   /** For the container that serves. */
   readonly mounts: k8s.VolumeMount[];
-  /** For the container that only checks, which reads the ConfigMap itself where the other has its copy. */
+  /** For a container that only checks, and can read the ConfigMap itself where the other has its copy. */
   readonly checkMounts: k8s.VolumeMount[];
   /** The mounts, besides the config, whose changes call for a reload. */
   readonly watchedPaths: string[];
@@ -60,8 +60,9 @@ export function planVolumes(needs: VolumeNeeds, pod: PodSettings, findings: Find
   };
 }
 
-export function configVolume(configMapName: string): k8s.Volume {
-  return { name: 'haproxy-declared', configMap: { name: configMapName } };
+export function configVolume(configMapNames: string[]): k8s.Volume {
+  const sources = configMapNames.map((name) => ({ configMap: { name } }));
+  return { name: 'haproxy-declared', ...sources.length === 1 ? sources[0] : { projected: { sources } } };
 }
 
 /** HAProxy finds the key of `x.pem` in `x.pem.key`, so a `kubernetes.io/tls` Secret needs no concatenating. */

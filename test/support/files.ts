@@ -1,5 +1,5 @@
 import { execFileSync } from 'child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 
@@ -13,12 +13,26 @@ export function temporaryDirectory() {
   return directories.at(-1)!;
 }
 
-/** A self-signed certificate. Its common name tells a test which one a server has presented. */
-export function certificate(commonName: string, host = 'localhost') {
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** A certificate, self-signed unless it has an issuer. Its common name tells a test which one a server has presented. */
+export function certificate(commonName: string, hosts = 'localhost', issuer?: KeyPair, ...extensions: string[]): KeyPair {
   const cwd = temporaryDirectory();
+  writeFileSync(join(cwd, 'issuer'), issuer ? issuer.cert + issuer.key : '');
   execFileSync('openssl', [
-    'req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-days', '2', '-subj', `/CN=${commonName}`,
-    '-addext', `subjectAltName=DNS:${host}`, '-keyout', 'key', '-out', 'cert',
+    'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-days', '2', '-subj', `/CN=${commonName}`,
+    ...[`subjectAltName=${hosts.split(',').map((host) => `DNS:${host}`)}`, ...extensions].flatMap((extension) => ['-addext', extension]),
+    ...issuer ? ['-CA', 'issuer', '-CAkey', 'issuer'] : [],
+    '-keyout', 'key', '-out', 'cert',
   ], { cwd, stdio: 'ignore' });
   return { cert: readFileSync(join(cwd, 'cert'), 'utf8'), key: readFileSync(join(cwd, 'key'), 'utf8') };
+}
+
+export function writeFiles(directory: string, files: Record<string, string>) {
+  mkdirSync(directory, { recursive: true });
+  Object.entries(files).forEach(([name, text]) => writeFileSync(join(directory, name), text));
+  return directory;
 }

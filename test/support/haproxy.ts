@@ -13,20 +13,20 @@ function inspect(path: string): Haproxy {
   return { path, series: HaproxySeries.of(/version (\d+\.\d+)/.exec(execFileSync(path, ['-v'], { encoding: 'utf8' }))![1]) };
 }
 
-/** A binary that HAPROXY_BINARIES names must run. One that is merely on the PATH is used if it is new enough. */
+/** A binary that HAPROXY_BINARIES names must run. */
 function findBinaries(): Haproxy[] {
   if (process.env.HAPROXY_BINARIES) {
     return process.env.HAPROXY_BINARIES.split(delimiter).map(inspect);
   }
   const found = (process.env.PATH ?? '').split(delimiter).map((directory) => join(directory, 'haproxy')).find(existsSync);
-  return (found ? [inspect(found)] : []).filter(({ series }) => series.isAtLeast(HaproxySeries.V3_0));
+  return found ? [inspect(found)] : [];
 }
 
-/** Declares the tests once for each HAProxy binary, or as skipped if there is none. */
-export function describeWithHaproxy(title: string, tests: (haproxy: Haproxy) => void) {
-  const binaries = findBinaries();
+/** Declares the tests once for each HAProxy binary of `oldest` or later, or as skipped if there is none. */
+export function describeWithHaproxy(title: string, tests: (haproxy: Haproxy) => void, oldest = HaproxySeries.V3_0) {
+  const binaries = findBinaries().filter(({ series }) => series.isAtLeast(oldest));
   if (binaries.length === 0) {
-    process.stderr.write(`Skipping "${title}": it needs HAProxy 3.0 or later, on the PATH or in HAPROXY_BINARIES.\n`);
+    process.stderr.write(`Skipping "${title}": it needs HAProxy ${oldest} or later, on the PATH or in HAPROXY_BINARIES.\n`);
     describe.skip(title, () => tests({ path: 'haproxy', series: HaproxySeries.V3_4 }));
   }
   for (const haproxy of binaries) {

@@ -22,7 +22,7 @@ export class LocalPod {
   }
 
   public setConfig(output: Output) {
-    this.setVolume('declared', output.one('ConfigMap').data);
+    this.setVolume('declared', output.files);
   }
 
   public setVolume(name: string, files: Record<string, string>) {

@@ -30,6 +30,11 @@ export class Output {
     return this.one('Deployment').spec.template.spec;
   }
 
+  /** The data of all the ConfigMaps, as the pod's volume has it. */
+  public get files(): Record<string, string> {
+    return Object.assign({}, ...this.all('ConfigMap').map(({ data }) => data));
+  }
+
   public get config(): string {
     return this.one('ConfigMap').data['haproxy.cfg'];
   }

@@ -190,8 +190,17 @@ describe('the text of the config', () => {
     }), { seed: 1, numRuns: 30 });
   });
 
-  test('a config too large for client-side apply gets a warning', () => {
-    expect(synth(proxy({ files: { 'big.map': 'a b\n'.repeat(60_000) } })).warnings).toEqual([expect.stringContaining('kubectl apply --server-side')]);
+  test('files of any size and content are spread over ConfigMaps that client-side apply takes', () => {
+    const file = fc.tuple(fc.constantFrom('a b\n', '<&>', ' "\u{1F600}"\n', '\n'), fc.integer({ min: 0, max: 70_000 })).map(([unit, count]) => unit.repeat(count));
+    fc.assert(fc.property(fc.record({ a: file, b: file }), (files) => {
+      const output = synth(proxy({ files }));
+      for (const configMap of output.all('ConfigMap')) {
+        expect(Buffer.byteLength(JSON.stringify(configMap).replace(/[<>&]/g, '\\u0000'))).toBeLessThan(256 * 1024);
+      }
+      for (const [name, text] of Object.entries(files)) {
+        expect(Object.keys(output.files).filter((key) => key.split('.part-')[0] === name).sort().map((key) => output.files[key]).join('')).toBe(text);
+      }
+    }), { seed: 2, numRuns: 10 });
   });
 });
 

@@ -1,15 +1,16 @@
 import * as http from 'http';
 import { setTimeout as sleep } from 'timers/promises';
 import { ConfigChangeStrategy, HaproxyDeploymentProps, HaproxyFeature } from '../../src';
-import { SUPERVISOR_SCRIPT } from '../../src/workload/supervisor';
 import { certificate } from '../support/files';
 import { describeWithHaproxy } from '../support/haproxy';
 import { eventually, freePorts, request, underLoad } from '../support/http';
 import { LocalPod } from '../support/local-pod';
-import { DEFAULTS, proxy, synth } from '../support/synth';
+import { DEFAULTS, Output, proxy, synth } from '../support/synth';
+
+const BIG_MAP = Array.from({ length: 100_000 }, (_, index) => `${index} a\n`).join('');
 
 test('the script has nothing that Kubernetes would expand', () => {
-  expect(SUPERVISOR_SCRIPT).not.toMatch(/\$\$|\$\([\w.-]+\)/);
+  expect(synth(proxy({ files: { 'big.map': BIG_MAP } })).pod.containers[0].command[2]).not.toMatch(/\$\$|\$\([\w.-]+\)/);
 });
 
 describeWithHaproxy('the supervisor', (haproxy) => {
@@ -21,7 +22,7 @@ describeWithHaproxy('the supervisor', (haproxy) => {
     onConfigChange: ConfigChangeStrategy.RELOAD,
     config: `${DEFAULTS}frontend web
       bind "\${HAPROXY_POD_IP}:${port}"
-      bind "\${HAPROXY_POD_IP}:${tlsPort}" ssl crt /etc/haproxy/certs
+      bind "\${HAPROXY_POD_IP}:${tlsPort}" ssl crt ../certs
       ${extra}
       http-request return status 200 content-type text/plain file body.txt`,
     files: { 'body.txt': body },
@@ -31,6 +32,13 @@ describeWithHaproxy('the supervisor', (haproxy) => {
     metrics: { port: metricsPort },
     ...props,
   }));
+  // With nothing in it for LocalPod to relocate, which would spoil the checksums.
+  const large = (map: string, extra = '') => output('', extra, { onConfigChange: ConfigChangeStrategy.ROLLOUT, files: { 'body.txt': 'large', 'big.map': map } });
+  const restartWith = async (config: Output) => {
+    await pod.stop('SIGTERM');
+    pod.setConfig(config);
+    pod.start(config);
+  };
   const setCertificate = (name: string) => {
     const { cert, key } = certificate(name);
     pod.setVolume('certs', { 'site.pem': cert, 'site.pem.key': key });
@@ -105,11 +113,25 @@ describeWithHaproxy('the supervisor', (haproxy) => {
   });
 
   test('a stop in the middle of a reload is not lost', async () => {
-    const slowToLoad = { files: { 'body.txt': 'two', 'big.map': Array.from({ length: 100_000 }, (_, index) => `${index} a\n`).join('') } };
-    pod.setConfig(output('two', 'http-request set-var(txn.a) path,map(big.map)', slowToLoad));
+    await restartWith(large(BIG_MAP));
+    await serves('large');
+    pod.setConfig(large(BIG_MAP, 'http-request set-var(txn.a) path,map(big.map)'));
     await pod.logs('reloading for');
     await sleep(10);
     expect(await pod.stop('SIGTERM')).toBe(0);
+  });
+
+  test('joins files that span ConfigMaps, and waits until all of those have changed', async () => {
+    const answering = (value: string) => large(BIG_MAP.replaceAll(' a', ` ${value}`),
+      'http-request return status 200 content-type text/plain lf-string "%[str(0),map(big.map)]%[str(99999),map(big.map)]"');
+    await restartWith(answering('a'));
+    await serves('aa');
+
+    pod.setVolume('declared', { ...answering('b').files, ...answering('a').all('ConfigMap').at(-1).data });
+    await rejects();
+    expect((await request({ port })).body).toBe('aa');
+    pod.setConfig(answering('b'));
+    await serves('bb');
   });
 
   test('exits with a failure when HAProxy cannot start', async () => {

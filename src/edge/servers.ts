@@ -1,0 +1,100 @@
+import { isIP } from 'net';
+import { Platform } from './platform';
+import { repeated } from '../core/collections';
+import { formatTime } from '../haproxy-cfg/values';
+import { socketAddress } from '../haproxy-cfg/write';
+import { BackendTls } from '../routes/backend-props';
+import { Backend, Check } from '../routes/model';
+import { Refuse } from '../routes/target';
+
+export const NAMES_RESOLVERS = 'edge:names';
+export const PODS_RESOLVERS = 'edge:pods';
+
+const HEAVIEST_WEIGHT = 256;
+const DEFAULT_MAX_ADDRESSES = 16;
+
+/** What the servers of one `backend` section share. */
+export interface ServerContext {
+  readonly platform: Platform;
+  readonly clusterDomain: string;
+  /** The namespace of Services that name none. */
+  readonly namespace?: string;
+  readonly healthCheck?: Check;
+  /** The Host that requests are rewritten to. */
+  readonly rewrittenHost?: string;
+  /** A host of the route, for checks, which have no client to take one from. */
+  readonly checkHost?: string;
+}
+
+export function checkBackends(backends: Backend[], refuse: Refuse): void {
+  const serving = backends.filter(({ weight }) => weight > 0);
+  for (const { source, headless, address } of backends) {
+    if (headless && serving.length > 1 && serving.some((backend) => backend.source === source)) {
+      refuse(`${source}.headless`, 'beside other backends, its share would grow with its number of pods', 'Use a Service with a cluster IP here.');
+    }
+    if (address && !isIP(address) && !address.includes('.')) {
+      refuse(`${source}.address`, `a running HAProxy reads neither search domains nor /etc/hosts, so it would lose "${address}"`, 'Use a full name or an IP address.');
+    }
+  }
+  for (const name of repeated(serving.map(serverName))) {
+    refuse(serving.filter((backend) => serverName(backend) === name)[1].source, `"${name}" is in the list twice`, 'Keep one, with the sum of their weights.');
+  }
+}
+
+/** Whether HAProxy must look the backend up. */
+export function hasName({ address }: Backend): boolean {
+  return !isIP(address ?? '');
+}
+
+/**
+ * The `server` lines. Each is complete, with no `default-server`, so that the Runtime API can add it as it stands.
+ */
+export function serverLines(backends: Backend[], context: ServerContext): string[] {
+  const serving = backends.filter(({ weight }) => weight > 0);
+  const weights = fitWeights(serving.map(({ weight }) => weight));
+  return serving.map((backend, index) => [
+    backend.headless ? `server-template ${backend.service ?? backend.address}- ${backend.maxAddresses ?? DEFAULT_MAX_ADDRESSES}` : `server ${serverName(backend)}`,
+    addressOf(backend, context),
+    weights[index] !== 1 && `weight ${weights[index]}`,
+    // libc gives the server an address before the first request; "none" lets HAProxy start without one.
+    hasName(backend) && `resolvers ${backend.headless ? PODS_RESOLVERS : NAMES_RESOLVERS} resolve-prefer ipv4 init-addr libc,none`,
+    backend.proxyProtocol && 'send-proxy-v2',
+    ...backend.tls ? tlsOptions(backend.tls, context) : [],
+    backend.http2 && (backend.tls ? 'alpn h2' : 'proto h2'),
+    context.healthCheck && 'check',
+    context.healthCheck?.intervalMillis && `inter ${formatTime(context.healthCheck.intervalMillis)}`,
+  ].filter(Boolean).join(' '));
+}
+
+/** Named after where it leads, so that a new address is a new server and the old one can drain. */
+function serverName({ address, service, namespace, port }: Backend): string {
+  return `${address ?? [service, namespace].filter(Boolean).join('.')}:${port}`;
+}
+
+function addressOf({ address, service, namespace, port }: Backend, context: ServerContext): string {
+  // With the final dot, libc does not try each search domain first.
+  const name = `${service}.${namespace ?? context.namespace ?? context.platform.defaultNamespace}.svc.${context.clusterDomain}.`;
+  const text = socketAddress(address ?? name, port);
+  return text.includes('$') ? `"${text}"` : text;
+}
+
+function tlsOptions(tls: BackendTls, context: ServerContext): (string | undefined)[] {
+  const fixedName = tls.hostname ?? context.rewrittenHost;
+  return [
+    tls.insecureSkipVerify ? 'ssl verify none' : `ssl verify required ca-file ${tls.caFile ?? context.platform.caPath(tls) ?? '@system-ca'}`,
+    // Not ssl_fc_sni: a browser may reuse one HTTP/2 connection for several hosts.
+    `sni ${fixedName ? `str(${fixedName})` : 'var(txn.host)'}`,
+    context.healthCheck && `check-sni ${fixedName ?? context.checkHost}`,
+  ];
+}
+
+/** Weights within HAProxy's range: as they were written if they fit it, and else in the nearest proportions that do. */
+function fitWeights(weights: number[]): number[] {
+  const heaviest = Math.max(...weights);
+  if (heaviest <= HEAVIEST_WEIGHT) {
+    return weights;
+  }
+  const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+  const unit = Math.max(weights.reduce(gcd), heaviest / HEAVIEST_WEIGHT);
+  return weights.map((weight) => Math.max(1, Math.round(weight / unit)));
+}

@@ -1,0 +1,151 @@
+import { Duration } from 'cdk8s';
+import { Certificate, readCertificates } from './certificates';
+import { HaproxyEdgeProps } from './edge-props';
+import { CERTIFICATES_FILE, ROUTES_FILE, SPOE_FILE } from './names';
+import { EdgeRawConfig, EdgeTcpPort } from './option-props';
+import { Platform } from './platform';
+import { checkBackends } from './servers';
+import { readSpoa, Spoa } from './spoa';
+import { repeated } from '../core/collections';
+import { HOST_PATTERN, HOSTNAME, IP_ADDRESS, TextFormat } from '../core/formats';
+import { Input } from '../core/input';
+import { readName } from '../core/objects';
+import { SECTION_LINE, socketAddress } from '../haproxy-cfg/write';
+import { Access, Backend, Check } from '../routes/model';
+import { readAccess } from '../routes/read-access';
+import { forbidHttpSettings, readBackend, readBackends, readHealthCheck } from '../routes/read-backends';
+import { Refuse } from '../routes/target';
+import { readFiles, readText } from '../workload/config-text';
+import { PORT_NAME } from '../workload/service';
+
+const NO_HTTP = 'A TCP port forwards bytes as they are. Remove it.';
+
+const NAMESERVER: TextFormat = {
+  description: 'an IP address with or without a port, such as "192.0.2.53" or "[2001:db8::53]:5353"',
+  accepts: (text) => IP_ADDRESS.accepts(text.replace(/^(?:\[(.*)\]|([0-9.]+)):[1-9][0-9]{0,4}$/, '$1$2')),
+};
+
+/** The ports and addresses, which both the platform and the config need. */
+export interface Listening {
+  readonly publicAddresses: string[];
+  readonly httpPort: number;
+  readonly httpsPort: number;
+  readonly hopPort: number;
+}
+
+export interface TcpPort {
+  readonly source: string;
+  readonly name: string;
+  readonly port: number;
+  readonly backends: Backend[];
+  readonly access: Access;
+  readonly healthCheck?: Check;
+  readonly idleTimeoutMillis?: number;
+}
+
+/** The edge's own props, checked and with their defaults. */
+export interface EdgeSettings extends Listening {
+  readonly platform: Platform;
+  readonly certificates: Certificate[];
+  readonly excludedDomains: string[];
+  readonly httpsByDefault: boolean;
+  readonly acmeSolver?: Backend;
+  readonly tcpPorts: TcpPort[];
+  readonly maxConnections: number;
+  readonly accessLog: boolean;
+  readonly nameservers: string[];
+  readonly clusterDomain: string;
+  readonly spoa?: Spoa;
+  readonly raw: Required<EdgeRawConfig>;
+  readonly files: Record<string, string>;
+}
+
+export function readListening(input: Input<HaproxyEdgeProps>): Listening {
+  const addresses = input.get('publicAddresses');
+  return {
+    publicAddresses: addresses.isSet ? readAddresses(addresses) : ['0.0.0.0'],
+    httpPort: input.get('httpPort').port() ?? 80,
+    httpsPort: input.get('httpsPort').port() ?? 443,
+    hopPort: input.get('hopPort').port() ?? 8443,
+  };
+}
+
+export function readAddresses(input: Input<string[] | undefined>): string[] {
+  const addresses = input.someItems('List at least one, or remove the setting.', 16).flatMap((item) => item.text(IP_ADDRESS) ?? []);
+  // URL writes an IPv6 address in its one short form.
+  return [...new Set(addresses.map((address) => (address.includes(':') ? new URL(`http://[${address}]`).hostname.slice(1, -1) : address)))];
+}
+
+export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listening, platform: Platform, refuse: Refuse): EdgeSettings {
+  const raw = input.get('rawConfig');
+  const lines = (key: Exclude<keyof EdgeRawConfig, 'sections'>): string[] => raw.get(key).texts(SECTION_LINE);
+  const settings: EdgeSettings = {
+    ...listening,
+    platform,
+    certificates: readCertificates(input.get('certificates'), platform),
+    excludedDomains: input.get('excludedDomains').texts(HOST_PATTERN, 1000).map((domain) => domain.toLowerCase()),
+    httpsByDefault: input.get('httpsByDefault').flag() ?? true,
+    acmeSolver: input.get('acmeSolver').isSet ? { ...readBackend(input.get('acmeSolver'), undefined), weight: 1 } : undefined,
+    tcpPorts: input.get('tcpPorts').items(90).map(readTcpPort),
+    maxConnections: input.get('maxConnections').integer(16, 10_000_000) ?? platform.defaultMaxConnections,
+    accessLog: input.get('accessLog').flag() ?? true,
+    nameservers: input.get('dns').get('nameservers').texts(NAMESERVER, 8).map((server) => (IP_ADDRESS.accepts(server) ? socketAddress(server, 53) : server)),
+    clusterDomain: input.get('dns').get('clusterDomain').text(HOSTNAME)?.toLowerCase() ?? 'cluster.local',
+    spoa: readSpoa(input.get('spoaAgent')),
+    raw: {
+      globalSection: lines('globalSection'),
+      defaultsSection: lines('defaultsSection'),
+      sniFrontend: lines('sniFrontend'),
+      httpFrontend: lines('httpFrontend'),
+      sections: readText(raw.get('sections'))?.replace(/\r\n?/g, '\n').trim() ?? '',
+    },
+    files: readFiles(input.get('files')),
+  };
+
+  input.get('acmeSolver').get('tls').forbid('Challenges are plain HTTP. Remove it.');
+  for (const name of [ROUTES_FILE, CERTIFICATES_FILE, SPOE_FILE].filter((file) => file in settings.files)) {
+    input.findings.error(`files has "${name}", which the edge generates. Choose another name.`);
+  }
+  checkPorts(settings, input);
+  [settings.acmeSolver ? [settings.acmeSolver] : [], settings.spoa?.backends ?? [], ...settings.tcpPorts.map((port) => port.backends)]
+    .forEach((backends) => checkBackends(backends, refuse));
+  settings.tcpPorts.forEach(({ access }) => checkPrivateSide(access, platform, refuse));
+  return settings;
+}
+
+export function checkPrivateSide({ privateOnly }: Access, platform: Platform, refuse: Refuse): void {
+  if (privateOnly && !platform.privateSideTest) {
+    refuse(privateOnly, 'it has no private side', `Set its ${platform.privateSideProp}.`);
+  }
+}
+
+function readTcpPort(input: Input<EdgeTcpPort>): TcpPort {
+  const backends = readBackends(input.get('backends'), undefined);
+  forbidHttpSettings(input.get('backends'), NO_HTTP);
+  input.get('access').get('basicAuth').forbid(NO_HTTP);
+  input.get('healthCheck').get('path').forbid(NO_HTTP);
+  return {
+    source: input.path,
+    name: readName(input.get('name'), PORT_NAME),
+    port: input.get('port').required('Give the port that clients connect to.').port() ?? 0,
+    backends,
+    access: readAccess(input.get('access')),
+    healthCheck: readHealthCheck(input.get('healthCheck')),
+    idleTimeoutMillis: input.get('idleTimeout').milliseconds(Duration.seconds(1), Duration.days(7)),
+  };
+}
+
+/** HAProxy would bind a port twice without complaint, and the kernel would share the connections out. */
+function checkPorts(settings: EdgeSettings, input: Input<HaproxyEdgeProps>): void {
+  const claims = [
+    ...(['httpPort', 'httpsPort', 'hopPort'] as const).map((source) => ({ source, port: settings[source] })),
+    ...settings.tcpPorts.map(({ source, port }) => ({ source: `${source}.port`, port })),
+  ];
+  for (const port of repeated(claims.map((claim) => claim.port)).filter(Boolean)) {
+    const sources = claims.filter((claim) => claim.port === port).map(({ source }) => source);
+    input.findings.error(`${sources.join(' and ')} are both ${port}. Change one of them.`);
+  }
+  for (const name of repeated(['http', 'https', ...settings.tcpPorts.map((port) => port.name)])) {
+    input.findings.error(`tcpPorts has the name "${name}", which another port has. Choose another.`);
+  }
+}

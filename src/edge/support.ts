@@ -1,0 +1,28 @@
+import { hostsOverlap } from './hosts';
+import { checkBackends } from './servers';
+import { checkPrivateSide, EdgeSettings } from './settings';
+import { MOST_WORDS } from '../haproxy-cfg/write';
+import { Route } from '../routes/model';
+import { Refuse, refuseIngressAnnotations } from '../routes/target';
+
+// The rest of a use_backend line names the backend, the path and the methods.
+const MOST_CONDITIONS = MOST_WORDS - 16;
+
+/** Refuses each part of a route that this edge cannot serve. */
+export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: Refuse): void {
+  refuseIngressAnnotations(route, refuse);
+  for (const host of route.hosts) {
+    const excluded = settings.excludedDomains.find((domain) => hostsOverlap(domain, host));
+    if (excluded) {
+      refuse(`The host "${host}"`, `it overlaps "${excluded}" in excludedDomains, which another router serves`, 'Use another host, or declare the route there.');
+    }
+  }
+  for (const { source, match, access, backends } of route.rules) {
+    checkPrivateSide(access, settings.platform, refuse);
+    checkBackends(backends, refuse);
+    const conditions = Object.keys(match.headers).length + Object.keys(match.query).length;
+    if (conditions > MOST_CONDITIONS) {
+      refuse(source, `it matches ${conditions} headers and query parameters, and a line of haproxy.cfg holds ${MOST_CONDITIONS}`, 'Use fewer.');
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { Duration } from 'cdk8s';
+import { BackendTls, HealthCheck, RouteBackend } from './backend-props';
+import { Backend, Check } from './model';
+import { ABSOLUTE_PATH, HOSTNAME, IP_ADDRESS, NAMESPACE, OBJECT_NAME, SERVICE_NAME, TextFormat, URL_PATH } from '../core/formats';
+import { Input } from '../core/input';
+import { INVALID_NAME } from '../core/objects';
+
+const ADDRESS: TextFormat = {
+  description: 'an IP address or a DNS name, with no scheme, port, brackets or final dot',
+  accepts: (text) => IP_ADDRESS.accepts(text) || HOSTNAME.accepts(text),
+};
+
+export function readBackends(input: Input<RouteBackend[] | undefined>, routeNamespace: string | undefined): Backend[] {
+  const backends = input.someItems("Give it a backend, such as { service: 'web', port: 80 }.", 256).map((item) => readBackend(item, routeNamespace));
+  if (backends.length > 0 && backends.every((backend) => backend.weight === 0)) {
+    input.reject('Every weight is 0, so no request would be served. Give one backend a weight above 0.');
+  }
+  return backends;
+}
+
+export function readBackend(input: Input<RouteBackend | undefined>, routeNamespace: string | undefined): Backend {
+  const destination = readDestination(input);
+  const namespace = input.get('namespace').text(NAMESPACE);
+  const headless = input.get('headless').flag();
+  if (headless && IP_ADDRESS.accepts(destination.address ?? '')) {
+    input.get('headless').reject('Only a name can have several addresses. Remove it.');
+  } else if (!headless) {
+    input.get('maxAddresses').forbid('That needs headless to be true.');
+  }
+  return {
+    source: input.path,
+    ...destination,
+    port: input.get('port').required('Give the number of the port.').port() ?? 0,
+    portName: input.get('portName').text(NAMESPACE),
+    namespace: namespace === routeNamespace ? undefined : namespace,
+    weight: input.get('weight').integer(0, 1_000_000) ?? 1,
+    tls: readBackendTls(input.get('tls')),
+    http2: input.get('http2').flag(),
+    proxyProtocol: input.get('proxyProtocol').flag(),
+    headless,
+    maxAddresses: input.get('maxAddresses').integer(1, 1000),
+  };
+}
+
+/** For backends that get the client's bytes as they are. */
+export function forbidHttpSettings(input: Input<RouteBackend[] | undefined>, remedy: string): void {
+  input.items().forEach((backend) => [backend.get('tls'), backend.get('http2')].forEach((setting) => setting.forbid(remedy)));
+}
+
+export function readHealthCheck(input: Input<HealthCheck | undefined>): Check | undefined {
+  return input.isSet
+    ? { path: input.get('path').text(URL_PATH), intervalMillis: input.get('interval').milliseconds(Duration.millis(100), Duration.hours(1)) }
+    : undefined;
+}
+
+function readDestination(input: Input<RouteBackend | undefined>): Pick<Backend, 'service' | 'address'> {
+  if (!input.get('address').isSet) {
+    return { service: input.get('service').required('Name a Service, or on an edge set address.').text(SERVICE_NAME) ?? INVALID_NAME };
+  }
+  (['service', 'namespace', 'portName'] as const).forEach((key) => input.get(key).forbid('A backend with an address is no Service. Remove one of the two.'));
+  return { address: input.get('address').text(ADDRESS)?.toLowerCase() ?? '0.0.0.0' };
+}
+
+function readBackendTls(input: Input<BackendTls | undefined>): BackendTls | undefined {
+  if (!input.isSet) {
+    return undefined;
+  }
+  const insecureSkipVerify = input.get('insecureSkipVerify').flag() ?? false;
+  const readCa = (key: 'caSecretName' | 'caConfigMapName' | 'caFile', format: TextFormat): string | undefined =>
+    (insecureSkipVerify ? input.get(key).forbid('With insecureSkipVerify no CA is used. Remove one of the two.') : input.get(key).text(format));
+  return {
+    hostname: input.get('hostname').text(HOSTNAME)?.toLowerCase(),
+    caSecretName: readCa('caSecretName', OBJECT_NAME),
+    caConfigMapName: readCa('caConfigMapName', OBJECT_NAME),
+    caFile: readCa('caFile', ABSOLUTE_PATH),
+    insecureSkipVerify,
+  };
+}

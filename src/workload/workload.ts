@@ -1,0 +1,119 @@
+import { ApiObject, Duration } from 'cdk8s';
+import { Construct } from 'constructs';
+import { addConfigMaps, CONFIG_FILE, joinParts, splitIntoConfigMaps } from './config-map';
+import { haproxyContainers } from './containers';
+import { readHardStop } from './drain';
+import { ConfigChangeStrategy, HaproxyWorkloadOptions } from './haproxy-deployment-props';
+import { addMetrics, METRICS_PORT_NAME } from './metrics';
+import { PodSettings, readPodSettings } from './pod';
+import { renderPodConfig } from './pod-config';
+import { checkPrivatePorts, checkPublicPorts, HEALTH_PORT_NAME, PrivatePort } from './private-listeners';
+import { addRollout, RolloutObjects } from './rollout';
+import { Port } from './service';
+import { Preparation } from './supervisor';
+import { configVolume, planVolumes } from './volumes';
+import { nonEmpty } from '../core/collections';
+import { Input } from '../core/input';
+import { Metadata, readMetadataOptions, readNamespace } from '../core/objects';
+import { findListeners } from '../haproxy-cfg/listeners';
+import { HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
+import { HaproxyRelease } from '../versions/release';
+
+const FIRST_UNPRIVILEGED_PORT = 1024;
+
+/** The part of the options that does not depend on the config. */
+export interface WorkloadSettings {
+  readonly metadata: Metadata;
+  readonly selector: Record<string, string>;
+  readonly release: HaproxyRelease;
+  readonly pod: PodSettings;
+}
+
+/** What the pods serve. */
+export interface WorkloadContent {
+  /** Missing if it was rejected. */
+  readonly config?: HaproxyConfig;
+  readonly files: Record<string, string>;
+  readonly tlsSecrets: string[];
+  readonly ports: Port[];
+  readonly preparation?: Preparation;
+}
+
+export interface WorkloadObjects extends RolloutObjects {
+  readonly configMaps: ApiObject[];
+  readonly metricsService?: ApiObject;
+  readonly serviceMonitor?: ApiObject;
+}
+
+export function readWorkloadSettings(scope: Construct, input: Input<HaproxyWorkloadOptions>, name: string): WorkloadSettings {
+  // A Deployment's selector is immutable, so these must never change.
+  const selector = {
+    'app.kubernetes.io/name': 'haproxy',
+    'app.kubernetes.io/instance': name,
+    'app.kubernetes.io/component': 'proxy',
+  };
+  const namespace = readNamespace(input.get('namespace'), scope);
+  const release = HaproxyRelease._read(input);
+  const { labels, annotations } = readMetadataOptions(input);
+  return { metadata: { name, namespace, labels: { ...selector, ...labels }, annotations }, selector, release, pod: readPodSettings(input, selector) };
+}
+
+/** Adds the HAProxy pods and all that they need, but for the Services that lead to them. */
+export function addWorkload(scope: Construct, input: Input<HaproxyWorkloadOptions>, settings: WorkloadSettings, content: WorkloadContent): WorkloadObjects {
+  const { findings } = input;
+  const { metadata, selector, release, pod } = settings;
+  const { ports, tlsSecrets } = content;
+  const reloadsInPlace = input.get('onConfigChange').oneOf(Object.values(ConfigChangeStrategy)) === ConfigChangeStrategy.RELOAD;
+
+  const metrics = addMetrics(scope, input.get('metrics'), metadata, selector);
+  const privatePorts: PrivatePort[] = [
+    { name: HEALTH_PORT_NAME, port: input.get('healthPort').integer(FIRST_UNPRIVILEGED_PORT, 65535) ?? 1042, prop: 'healthPort' },
+    ...metrics ? [{ name: METRICS_PORT_NAME, port: metrics.port, prop: 'metrics.port' } as const] : [],
+  ];
+
+  const config = content.config ?? parseConfig('');
+  const listeners = findListeners(config);
+  const sidecarPorts = (pod.spec.initContainers ?? []).flatMap((sidecar) => sidecar.ports ?? []).map((port) => port.containerPort);
+  checkPrivatePorts(privatePorts, ports, listeners, sidecarPorts, findings);
+  if (content.config) {
+    checkPublicPorts(ports, config, listeners, sidecarPorts, findings);
+  }
+
+  const hardStop = readHardStop(input.get('hardStopAfter'), config, reloadsInPlace ? Duration.minutes(30) : Duration.seconds(60));
+  const podConfig = renderPodConfig(config, { release, resources: pod.resources, listeners, hardStop, privatePorts, reloadsInPlace }, findings);
+  const shares = splitIntoConfigMaps({ [CONFIG_FILE]: podConfig, ...content.files }, metadata, findings);
+  const preparation = {
+    commands: [...shares.length > 1 ? joinParts() : [], ...content.preparation?.commands ?? []],
+    configFiles: content.preparation?.configFiles ?? [],
+  };
+
+  const volumes = planVolumes({ tlsSecrets, config, sockets: listeners.sockets }, pod, findings);
+  const containers = haproxyContainers(release, pod, volumes, preparation, [
+    ...ports.map(({ name, containerPort, protocol }) => ({ name, containerPort, protocol })),
+    ...privatePorts.map(({ name, port }) => ({ name, containerPort: port, protocol: 'TCP' })),
+  ]);
+  const initContainers = [...pod.spec.initContainers ?? [], containers.check];
+  const configMaps = addConfigMaps(scope, findings, metadata, shares,
+    reloadsInPlace ? [containers.main, initContainers, volumes.volumes, listeners.addresses, shares.length] : undefined);
+  const bindsLowPort = listeners.incomplete || listeners.ports.some((listener) => listener.firstPort < FIRST_UNPRIVILEGED_PORT);
+
+  const rollout = addRollout(scope, input, {
+    metadata,
+    selector,
+    podMetadata: pod.metadata,
+    podSpec: {
+      ...pod.spec,
+      imagePullSecrets: nonEmpty(release.imagePullSecrets.map((name) => ({ name }))),
+      securityContext: {
+        ...pod.spec.securityContext,
+        // Adding NET_BIND_SERVICE would not do: a process that is not root loses it at exec.
+        sysctls: bindsLowPort ? [{ name: 'net.ipv4.ip_unprivileged_port_start', value: '0' }] : undefined,
+      },
+      initContainers,
+      volumes: [configVolume(configMaps.map(({ name }) => name)), ...volumes.volumes],
+    },
+    container: containers.main,
+    drainMillis: hardStop.millis,
+  });
+  return { ...rollout, configMaps, metricsService: metrics?.service, serviceMonitor: metrics?.serviceMonitor };
+}
