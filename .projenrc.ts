@@ -93,6 +93,11 @@ project.addTask('test:e2e', {
   receiveArgs: true,
 });
 
+project.addTask('bench:edge', {
+  description: 'Measure an edge against hand-written configs. Needs haproxy, wrk and openssl',
+  steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only test/bench/edge.ts' }],
+});
+
 project.addTask('typecheck', {
   description: 'Type-check the source alone, then the tests and the examples',
   steps: ['.', 'test', 'examples'].map((directory) => ({ exec: `tsc --noEmit -p ${directory}` })),

@@ -1,8 +1,8 @@
 // One SNI edge for 40 hosts, twice: on Kubernetes, where the pods wait for three Secrets, and as a folder for a VM.
 import { App, Chart } from 'cdk8s';
 import { k8s, ServiceType } from 'cdk8s-plus-30';
-import { HaproxyEdge, HaproxyEdgeProps } from 'cdk8s-haproxy';
 import { addRoutes } from './routes';
+import { HaproxyEdge, HaproxyEdgeProps } from 'cdk8s-haproxy';
 
 const shared: HaproxyEdgeProps = {
   name: 'edge',

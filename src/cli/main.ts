@@ -1,21 +1,26 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
+import { applyCommand } from './apply';
+import { EXIT_BAD_USAGE } from './options';
+import { smokeCommand } from './smoke';
 import { versionsCommand } from './versions';
-
-const EXIT_BAD_USAGE = 2;
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- package.json is outside the compiler's root
 const { version, description } = require('../../package.json');
 
+// A command imports what does its work only when it runs, which keeps --help quick.
 const program = new Command('cdk8s-haproxy').description(description).version(version).showHelpAfterError().exitOverride();
-program.addCommand(versionsCommand().copyInheritedSettings(program));
-
-try {
-  program.parse();
-} catch (error) {
-  if (!(error instanceof CommanderError)) {
-    throw error;
-  }
-  // Commander has printed the message. Its own code for bad usage is 1, which here means "findings".
-  process.exitCode = error.exitCode === 0 ? 0 : EXIT_BAD_USAGE;
+for (const command of [applyCommand(), smokeCommand(), versionsCommand()]) {
+  program.addCommand(command.copyInheritedSettings(program));
 }
+
+// A reader that has seen enough, such as head, must not stop a change half way.
+[process.stdout, process.stderr].forEach((stream) => stream.on('error', () => {}));
+
+program.parseAsync().catch((error: Error) => {
+  // Commander has printed its message. Its own code for bad usage is 1, which here means "findings".
+  if (!(error instanceof CommanderError)) {
+    console.error(error.message.replace(/^E[A-Z]+: (.*), \w+ '(.*)'$/, 'Cannot use $2: $1.'));
+  }
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT_BAD_USAGE;
+});

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { printJson } from './options';
 import { table } from './table';
 import { CATALOGUE, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY } from '../versions/catalogue';
 import { FEATURE_GATES, HaproxyFeature } from '../versions/series';
@@ -22,7 +23,7 @@ function printVersions(options: { json?: boolean }): void {
   const features = Object.entries(FEATURE_GATES).map(([name, gate]) => ({ name, since: gate.since.name, otherwise: gate.otherwise ?? null }));
 
   if (options.json) {
-    console.log(JSON.stringify({ series, features }, undefined, 2));
+    printJson({ series, features });
     return;
   }
   console.log(table([

@@ -54,6 +54,14 @@ export const IP_ADDRESS: TextFormat = {
   accepts: (text) => CIDR.accepts(`${text}/0`),
 };
 
+export const NAMESERVER: TextFormat = {
+  description: 'an IP address with or without a port, such as "192.0.2.53" or "[2001:db8::53]:5353"',
+  accepts(text) {
+    const [, v6, v4, port] = /^(?:\[(.*)\]|([0-9.]+)):([1-9][0-9]{0,4})$/.exec(text) ?? [];
+    return port ? IP_ADDRESS.accepts(v6 ?? v4) && Number(port) <= 65535 : IP_ADDRESS.accepts(text);
+  },
+};
+
 export const ADDRESS_OR_CIDR: TextFormat = {
   description: `an IP address or ${CIDR.description}`,
   accepts: (text) => CIDR.accepts(text) || IP_ADDRESS.accepts(text),

@@ -14,7 +14,7 @@ import { Findings } from '../core/findings';
 import { formatTime } from '../haproxy-cfg/values';
 import { section } from '../haproxy-cfg/write';
 import { comparePrecedence } from '../routes/precedence';
-import { CONFIG_FILE } from '../workload/config-map';
+import { CONFIG_FILE } from '../haproxy-cfg/parse';
 
 /** The edge's files, by name. They do not depend on the order in which the routes were declared. */
 export function renderEdge(declared: Member[], settings: EdgeSettings, findings: Findings): Record<string, string> {

@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import { BackendTls } from '../routes/backend-props';
-import { BasicAuth } from '../routes/rule-props';
 import { Route } from '../routes/model';
+import { BasicAuth } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
 
 /** What differs in the config between Kubernetes and a VM. */

@@ -7,7 +7,7 @@ import { Platform } from './platform';
 import { checkBackends } from './servers';
 import { readSpoa, Spoa } from './spoa';
 import { repeated } from '../core/collections';
-import { HOST_PATTERN, HOSTNAME, IP_ADDRESS, TextFormat } from '../core/formats';
+import { HOST_PATTERN, HOSTNAME, IP_ADDRESS, NAMESERVER } from '../core/formats';
 import { Input } from '../core/input';
 import { readName } from '../core/objects';
 import { SECTION_LINE, socketAddress } from '../haproxy-cfg/write';
@@ -19,11 +19,6 @@ import { readFiles, readText } from '../workload/config-text';
 import { PORT_NAME } from '../workload/service';
 
 const NO_HTTP = 'A TCP port forwards bytes as they are. Remove it.';
-
-const NAMESERVER: TextFormat = {
-  description: 'an IP address with or without a port, such as "192.0.2.53" or "[2001:db8::53]:5353"',
-  accepts: (text) => IP_ADDRESS.accepts(text.replace(/^(?:\[(.*)\]|([0-9.]+)):[1-9][0-9]{0,4}$/, '$1$2')),
-};
 
 /** The ports and addresses, which both the platform and the config need. */
 export interface Listening {

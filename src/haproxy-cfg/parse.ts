@@ -1,3 +1,5 @@
+export const CONFIG_FILE = 'haproxy.cfg';
+
 /** One line of a haproxy.cfg that says something. */
 export interface Directive {
   /** Counted from 1. */

@@ -1,11 +1,10 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
+import { partName, Share } from './file-parts';
 import { Findings } from '../core/findings';
 import { sha256, shortHash } from '../core/names';
 import { addObject, appliedSize, CLIENT_SIDE_APPLY_BYTES, Metadata } from '../core/objects';
-
-export const CONFIG_FILE = 'haproxy.cfg';
 
 /** Twice what an edge with 20,000 hosts needs. */
 export const MOST_CONFIG_BYTES = 16 * 1024 * 1024;
@@ -14,9 +13,6 @@ const CHECKSUMS_FILE = 'sha256sums';
 const LEAST_SHARE_BYTES = 64 * 1024;
 // Longer lines are cut, so that each piece fits a share however it is escaped.
 const PIECE = /[^\n]{1,8000}\n?|\n/gu;
-
-/** The data of one ConfigMap. */
-export type Share = Record<string, string>;
 
 /**
  * Spreads files over as many ConfigMaps as client-side `kubectl apply` calls for. If that is more than one, each file
@@ -84,8 +80,4 @@ export function addConfigMaps(scope: Construct, findings: Findings, metadata: Me
       data,
     }));
   });
-}
-
-function partName(file: string, share: number): string {
-  return `${file}.part-${String(share).padStart(4, '0')}`;
 }

@@ -1,7 +1,7 @@
-import { CONFIG_FILE, MOST_CONFIG_BYTES } from './config-map';
+import { MOST_CONFIG_BYTES } from './config-map';
 import { ANY_TEXT, textFormat } from '../core/formats';
 import { Input } from '../core/input';
-import { HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
+import { CONFIG_FILE, HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
 
 const FILE_NAME = textFormat(/^(?!haproxy\.cfg$|.*\.part-\d+$|sha256sums$)\w[\w.-]*$/, 240,
   `a file name other than "${CONFIG_FILE}", "sha256sums" and "*.part-<number>", of letters, digits, dots, dashes and underscores, starting with no dot or dash`);

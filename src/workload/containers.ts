@@ -1,5 +1,5 @@
 import { k8s } from 'cdk8s-plus-30';
-import { CONFIG_FILE } from './config-map';
+import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { PodSettings, RESTRICTED_CONTAINER } from './pod';
 import { HEALTH_PATH, HEALTH_PORT_NAME, POD_IP_VARIABLE } from './private-listeners';
 import { checkScript, Preparation, supervisorScript } from './supervisor';

@@ -1,4 +1,4 @@
-import { CONFIG_FILE } from './config-map';
+import { CONFIG_FILE } from '../haproxy-cfg/parse';
 
 /** What must happen to the copy of the files before HAProxy can read it. */
 export interface Preparation {

@@ -1,6 +1,6 @@
 import { ApiObject, Duration } from 'cdk8s';
 import { Construct } from 'constructs';
-import { addConfigMaps, CONFIG_FILE, joinParts, splitIntoConfigMaps } from './config-map';
+import { addConfigMaps, joinParts, splitIntoConfigMaps } from './config-map';
 import { haproxyContainers } from './containers';
 import { readHardStop } from './drain';
 import { ConfigChangeStrategy, HaproxyWorkloadOptions } from './haproxy-deployment-props';
@@ -16,7 +16,7 @@ import { nonEmpty } from '../core/collections';
 import { Input } from '../core/input';
 import { Metadata, readMetadataOptions, readNamespace } from '../core/objects';
 import { findListeners } from '../haproxy-cfg/listeners';
-import { HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
+import { CONFIG_FILE, HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
 import { HaproxyRelease } from '../versions/release';
 
 const FIRST_UNPRIVILEGED_PORT = 1024;

@@ -1,8 +1,8 @@
 import { spawnSync } from 'child_process';
-import { join } from 'path';
+import { CLI } from '../support/cli';
 import { PROJECT } from '../support/files';
 
-const run = (...args: string[]) => spawnSync(process.execPath, [join(PROJECT, 'lib/cli/main.js'), ...args], { encoding: 'utf8' });
+const run = (...args: string[]) => spawnSync(process.execPath, [CLI, ...args], { encoding: 'utf8' });
 
 test('versions prints the catalogue', () => {
   const { status, stdout, stderr } = run('versions');

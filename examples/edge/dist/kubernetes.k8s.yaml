@@ -90,7 +90,7 @@ metadata:
     app.kubernetes.io/component: proxy
     app.kubernetes.io/instance: edge
     app.kubernetes.io/name: haproxy
-  name: edge-config-49319d2c96
+  name: edge-config-0f0b8e4fea
   namespace: edge
 data:
   certificates.list: |
@@ -109,7 +109,7 @@ data:
         maxconn 2867
         ssl-default-bind-options ssl-min-ver TLSv1.2
 
-    defaults edge
+    defaults edge:defaults
         log global
         option dontlognull
         balance roundrobin
@@ -120,17 +120,17 @@ data:
         timeout server 2m
         timeout tunnel 1h
 
-    defaults edge:tcp from edge
+    defaults edge:tcp-defaults from edge:defaults
         mode tcp
         option tcplog
 
-    defaults edge:http from edge
+    defaults edge:http-defaults from edge:defaults
         mode http
         option httplog
         timeout http-request 10s
         timeout http-keep-alive 2m
 
-    frontend edge:sni from edge:tcp
+    frontend edge:sni from edge:tcp-defaults
         bind :443
         bind :10443 name private
         # A decrypted client needs a second connection, for which there must always be room.
@@ -155,12 +155,12 @@ data:
         use_backend %[var(txn.backend)] if passthrough
         use_backend edge:decrypt unless passthrough
 
-    backend edge:decrypt from edge:tcp
+    backend edge:decrypt from edge:tcp-defaults
         # Longer than any timeout of the HTTP side, which is the one that decides.
         timeout tunnel 25h
         server hop 127.0.0.1:8443 send-proxy-v2
 
-    frontend edge:http from edge:http
+    frontend edge:http from edge:http-defaults
         bind :80
         bind :10080 name private
         bind 127.0.0.1:8443 accept-proxy ssl crt-list certificates.list strict-sni alpn h2,http/1.1
@@ -207,159 +207,159 @@ data:
         use_backend %[var(txn.backend)]
         default_backend edge:not-found
 
-    backend edge:not-found from edge:http
+    backend edge:not-found from edge:http-defaults
         http-request return status 404 content-type text/plain string "No route for this host and path.\n"
 
-    frontend edge:port:kube-api from edge:tcp
+    frontend edge:port:kube-api from edge:tcp-defaults
         bind :6443
         default_backend edge:port:kube-api:servers
 
-    backend edge:port:kube-api:servers from edge:tcp
+    backend edge:port:kube-api:servers from edge:tcp-defaults
         server 192.0.2.201:6443 192.0.2.201:6443 check
         server 192.0.2.202:6443 192.0.2.202:6443 check
         server 192.0.2.203:6443 192.0.2.203:6443 check
 
-    backend edge_alerts from edge:http
+    backend edge_alerts from edge:http-defaults
         server 192.0.2.60:3000 192.0.2.60:3000
 
-    backend edge_api-gateway from edge:tcp
+    backend edge_api-gateway from edge:tcp-defaults
         server 192.0.2.110:9443 192.0.2.110:9443
 
-    backend edge_backups from edge:http
+    backend edge_backups from edge:http-defaults
         server 192.0.2.61:3000 192.0.2.61:3000
 
-    backend edge_blog from edge:http
+    backend edge_blog from edge:http-defaults
         server 192.0.2.10:8080 192.0.2.10:8080 check
 
-    backend edge_board from edge:http
+    backend edge_board from edge:http-defaults
         server 192.0.2.11:8080 192.0.2.11:8080 check
 
-    backend edge_bootstrap from edge:tcp
+    backend edge_bootstrap from edge:tcp-defaults
         server 192.0.2.100:9094 192.0.2.100:9094
         server 192.0.2.101:9094 192.0.2.101:9094
         server 192.0.2.102:9094 192.0.2.102:9094
 
-    backend edge_broker-0 from edge:tcp
+    backend edge_broker-0 from edge:tcp-defaults
         server 192.0.2.100:9094 192.0.2.100:9094
 
-    backend edge_broker-1 from edge:tcp
+    backend edge_broker-1 from edge:tcp-defaults
         server 192.0.2.101:9094 192.0.2.101:9094
 
-    backend edge_broker-2 from edge:tcp
+    backend edge_broker-2 from edge:tcp-defaults
         server 192.0.2.102:9094 192.0.2.102:9094
 
-    backend edge_calendar from edge:http
+    backend edge_calendar from edge:http-defaults
         server 192.0.2.12:8080 192.0.2.12:8080 check
 
-    backend edge_chat from edge:http
+    backend edge_chat from edge:http-defaults
         server 192.0.2.13:8080 192.0.2.13:8080 check
 
-    backend edge_ci from edge:http
+    backend edge_ci from edge:http-defaults
         option httpchk
         http-check send meth GET uri /healthz ver HTTP/1.1 hdr host ci.apps.example.com
         server 192.0.2.40:443 192.0.2.40:443 ssl verify required ca-file /etc/haproxy/ca/secret/company-ca sni var(txn.host) check-sni ci.apps.example.com check
 
-    backend edge_crm from edge:http
+    backend edge_crm from edge:http-defaults
         server 192.0.2.14:8080 192.0.2.14:8080 check
 
-    backend edge_dashboards from edge:http
+    backend edge_dashboards from edge:http-defaults
         server 192.0.2.62:3000 192.0.2.62:3000
 
-    backend edge_docs from edge:http
+    backend edge_docs from edge:http-defaults
         server 192.0.2.15:8080 192.0.2.15:8080 check
 
-    backend edge_files from edge:http
+    backend edge_files from edge:http-defaults
         option httpchk
         http-check send meth GET uri /healthz ver HTTP/1.1 hdr host files.apps.example.com
         server 192.0.2.41:443 192.0.2.41:443 ssl verify required ca-file /etc/haproxy/ca/secret/company-ca sni var(txn.host) check-sni files.apps.example.com check
 
-    backend edge_forms from edge:http
+    backend edge_forms from edge:http-defaults
         server 192.0.2.16:8080 192.0.2.16:8080 check
 
-    backend edge_forum from edge:http
+    backend edge_forum from edge:http-defaults
         server 192.0.2.17:8080 192.0.2.17:8080 check
 
-    backend edge_git from edge:http
+    backend edge_git from edge:http-defaults
         option httpchk
         http-check send meth GET uri /healthz ver HTTP/1.1 hdr host git.apps.example.com
         server 192.0.2.42:443 192.0.2.42:443 ssl verify required ca-file /etc/haproxy/ca/secret/company-ca sni var(txn.host) check-sni git.apps.example.com check
 
-    backend edge_grpc from edge:http
+    backend edge_grpc from edge:http-defaults
         server 192.0.2.91:50051 192.0.2.91:50051 proto h2
 
-    backend edge_helpdesk from edge:http
+    backend edge_helpdesk from edge:http-defaults
         server 192.0.2.18:8080 192.0.2.18:8080 check
 
-    backend edge_identity from edge:tcp
+    backend edge_identity from edge:tcp-defaults
         server 192.0.2.111:9443 192.0.2.111:9443
 
-    backend edge_intranet from edge:http
+    backend edge_intranet from edge:http-defaults
         server 192.0.2.19:8080 192.0.2.19:8080 check
 
-    backend edge_inventory from edge:http
+    backend edge_inventory from edge:http-defaults
         server 192.0.2.63:3000 192.0.2.63:3000
 
-    backend edge_learn from edge:http
+    backend edge_learn from edge:http-defaults
         server 192.0.2.20:8080 192.0.2.20:8080 check
 
-    backend edge_logs from edge:http
+    backend edge_logs from edge:http-defaults
         server 192.0.2.64:3000 192.0.2.64:3000
 
-    backend edge_mail from edge:http
+    backend edge_mail from edge:http-defaults
         server 192.0.2.21:8080 192.0.2.21:8080 check
 
-    backend edge_maps from edge:http
+    backend edge_maps from edge:http-defaults
         server 192.0.2.22:8080 192.0.2.22:8080 check
 
-    backend edge_metrics from edge:http
+    backend edge_metrics from edge:http-defaults
         server 192.0.2.65:3000 192.0.2.65:3000
 
-    backend edge_notes from edge:http
+    backend edge_notes from edge:http-defaults
         server 192.0.2.23:8080 192.0.2.23:8080 check
 
-    backend edge_payroll from edge:http
+    backend edge_payroll from edge:http-defaults
         option httpchk
         http-check send meth GET uri /healthz ver HTTP/1.1 hdr host payroll.apps.example.com
         server 192.0.2.43:443 192.0.2.43:443 ssl verify required ca-file /etc/haproxy/ca/secret/company-ca sni var(txn.host) check-sni payroll.apps.example.com check
 
-    backend edge_photos from edge:http
+    backend edge_photos from edge:http-defaults
         server 192.0.2.24:8080 192.0.2.24:8080 check
 
-    backend edge_registry from edge:http
+    backend edge_registry from edge:http-defaults
         timeout server 15m
         server 192.0.2.90:5000 192.0.2.90:5000
 
-    backend edge_shop from edge:http
+    backend edge_shop from edge:http-defaults
         server 192.0.2.82:8080 192.0.2.82:8080 weight 9
         server 192.0.2.83:8080 192.0.2.83:8080
 
-    backend edge_shop:api-e2d0eedb64 from edge:http
+    backend edge_shop:api-e2d0eedb64 from edge:http-defaults
         http-request replace-path '^/api/?(.*)$' '/\1'
         server 192.0.2.81:8080 192.0.2.81:8080
 
-    backend edge_shop:admin-03c183857f from edge:http
+    backend edge_shop:admin-03c183857f from edge:http-defaults
         acl private_side dst_port 10080 10443
         http-request return status 404 content-type text/plain string "No route for this host and path.\n" unless private_side
         server 192.0.2.80:8080 192.0.2.80:8080
 
-    backend edge_signing from edge:tcp
+    backend edge_signing from edge:tcp-defaults
         server 192.0.2.112:9443 192.0.2.112:9443
 
-    backend edge_status from edge:http
+    backend edge_status from edge:http-defaults
         server 192.0.2.25:8080 192.0.2.25:8080 check
 
-    backend edge_store from edge:http
+    backend edge_store from edge:http-defaults
         http-request redirect location %[ssl_fc,iif(https,http)]://shop.apps.example.com%[pathq] code 301
 
-    backend edge_traces from edge:http
+    backend edge_traces from edge:http-defaults
         server 192.0.2.66:3000 192.0.2.66:3000
 
-    backend edge_vault from edge:http
+    backend edge_vault from edge:http-defaults
         option httpchk
         http-check send meth GET uri /healthz ver HTTP/1.1 hdr host vault.apps.example.com
         server 192.0.2.44:443 192.0.2.44:443 ssl verify required ca-file /etc/haproxy/ca/secret/company-ca sni var(txn.host) check-sni vault.apps.example.com check
 
-    backend edge_wiki from edge:http
+    backend edge_wiki from edge:http-defaults
         server 192.0.2.26:8080 192.0.2.26:8080 check
 
     # The rest is added by cdk8s-haproxy.
@@ -702,7 +702,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       volumes:
         - configMap:
-            name: edge-config-49319d2c96
+            name: edge-config-0f0b8e4fea
           name: haproxy-declared
         - emptyDir:
             medium: Memory

@@ -134,12 +134,11 @@ spec:
             - -c
             - |
               haproxy=$1 declared=$2 live=$3
-              shift 3
-              good=$live/.last-good
-
-              revision() { for volume; do readlink "$volume/..data"; done; }
               copy() { mkdir -p "$2" && rm -f "$2"/* && (cd "$1" && cp ./* "$2"); }
               check() { "$haproxy" -c -f "$live/haproxy.cfg"; }
+              shift 3
+              good=$live/.last-good
+              revision() { for volume; do readlink "$volume/..data"; done; }
 
               adopt() {
                 if copy "$declared/..data" "$live" && check; then

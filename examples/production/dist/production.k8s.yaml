@@ -62,7 +62,7 @@ metadata:
     app.kubernetes.io/component: proxy
     app.kubernetes.io/instance: proxy
     app.kubernetes.io/name: haproxy
-  name: proxy-config-9d9b6ca8b6
+  name: proxy-config-32939f6996
   namespace: proxy
 data:
   haproxy.cfg: |
@@ -175,12 +175,11 @@ spec:
             - -c
             - |
               haproxy=$1 declared=$2 live=$3
-              shift 3
-              good=$live/.last-good
-
-              revision() { for volume; do readlink "$volume/..data"; done; }
               copy() { mkdir -p "$2" && rm -f "$2"/* && (cd "$1" && cp ./* "$2"); }
               check() { "$haproxy" -c -f "$live/haproxy.cfg"; }
+              shift 3
+              good=$live/.last-good
+              revision() { for volume; do readlink "$volume/..data"; done; }
 
               adopt() {
                 if copy "$declared/..data" "$live" && check; then
@@ -368,7 +367,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       volumes:
         - configMap:
-            name: proxy-config-9d9b6ca8b6
+            name: proxy-config-32939f6996
           name: haproxy-declared
         - emptyDir:
             medium: Memory

@@ -80,6 +80,10 @@ export class Namespace {
     }
   }
 
+  public async clusterIp(service: string): Promise<string> {
+    return (await this.get('service', service)).spec.clusterIP;
+  }
+
   public async nodePort(service: string, name: string) {
     const { spec } = await this.get('service', service);
     return { host: await nodeAddress(), port: spec.ports.find((port: any) => port.name === name).nodePort as number };

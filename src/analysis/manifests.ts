@@ -1,0 +1,80 @@
+import { readdirSync, statSync } from 'fs';
+import { join } from 'path';
+import { isMap, isSeq, LineCounter, Node, parseAllDocuments } from 'yaml';
+import { readText, STDIN } from './text-files';
+import { UserError } from '../core/user-error';
+
+/** A Kubernetes object from anyone's file or cluster. Only the fields named here have been checked. */
+export interface KubeObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: { readonly name: string; readonly namespace?: string; readonly [field: string]: any };
+  readonly [field: string]: any;
+}
+
+export interface Manifest {
+  readonly object: KubeObject;
+  /** `file:line`. */
+  readonly source: string;
+}
+
+const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+
+/** Every file under the paths, in a fixed order. In a folder, only those whose names pass, and nothing hidden. */
+export function findFiles(paths: string[], wanted: (name: string) => boolean): string[] {
+  const walk = (folder: string): string[] => readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => (entry.isDirectory() ? walk(join(folder, entry.name)) : wanted(entry.name) ? [join(folder, entry.name)] : []));
+  return paths.flatMap((path) => (path !== STDIN && statSync(path).isDirectory() ? walk(path) : [path]));
+}
+
+/** The objects in files, folders or standard input. Documents that are no Kubernetes objects are passed over. */
+export function readManifests(paths: string[]): Manifest[] {
+  const errors: string[] = [];
+  const manifests = findFiles(paths, (name) => MANIFEST_FILE.test(name)).flatMap((file) => parseManifests(readText(file), file, errors));
+  if (errors.length > 0) {
+    throw new UserError(...errors);
+  }
+  return manifests;
+}
+
+function parseManifests(text: string, file: string, errors: string[]): Manifest[] {
+  const lineCounter = new LineCounter();
+  const sourceOf = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const objectsIn = (value: any, node: unknown): Manifest[] => {
+    if (/List$/.test(value?.kind) && Array.isArray(value.items)) {
+      const items = isMap(node) && node.get('items');
+      return value.items.flatMap((item: unknown, index: number) => objectsIn(item, isSeq(items) ? items.items[index] : node));
+    }
+    const isObject = [value?.apiVersion, value?.kind, value?.metadata?.name].every((field) => typeof field === 'string');
+    return isObject ? [{ object: value, source: sourceOf((node as Node).range?.[0]) }] : [];
+  };
+
+  // Not pretty errors: they quote the line, which may belong to a Secret.
+  return parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
+    const [error] = document.errors;
+    try {
+      if (error) {
+        throw error;
+      }
+      return objectsIn(document.toJS(), document.contents);
+    } catch (failure) {
+      errors.push(`${sourceOf(error?.pos[0] ?? document.range[0])}: ${(failure as Error).message.replace(/:.*/s, '')}. Correct the YAML.`);
+      return [];
+    }
+  });
+}
+
+/** A field that should be a list, which in a user's file it may not be. */
+export function listOf(value: unknown): any[] {
+  return Array.isArray(value) ? value.filter((item) => item !== null) : [];
+}
+
+export function isKind({ apiVersion, kind }: KubeObject, group: string, ...kinds: string[]): boolean {
+  return kinds.includes(kind) && (apiVersion.includes('/') ? apiVersion.split('/')[0] : '') === group;
+}
+
+export function qualifiedName({ metadata }: KubeObject): string {
+  return [metadata.namespace, metadata.name].filter(Boolean).join('/');
+}

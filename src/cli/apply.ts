@@ -1,0 +1,77 @@
+import { Command } from 'commander';
+import { EXIT_FINDINGS, listIn, printJson, textIn, timeoutOption } from './options';
+import { HOST_PATTERN, textFormat } from '../core/formats';
+import type { ApplyResult } from '../live/apply';
+
+const REASON = textFormat(/^\w[\w.-]*$/, 64, 'up to 64 letters, digits, dots, dashes and underscores, such as "add-wiki"');
+const MOST_REASONS_SHOWN = 10;
+
+const OUTCOMES: Record<ApplyResult['status'], string> = {
+  'unchanged': 'Nothing to do: HAProxy runs these files.',
+  'planned': 'The new config passes its checks. This was a dry run, so nothing was changed.',
+  'refused': 'Nothing was changed.',
+  'applied': 'Applied.',
+  'rolled-back': 'Rolled back: HAProxy runs the old files again.',
+  'rollback-failed': 'The rollback failed, so HAProxy may not run what is on disk. Mend the cause above, and apply again.',
+};
+
+interface Options {
+  readonly target: string;
+  readonly masterSocket: string;
+  readonly haproxy: string;
+  readonly reason: string;
+  readonly dryRun?: boolean;
+  readonly smoke: boolean;
+  readonly skip?: string[];
+  readonly timeout: number;
+  readonly json?: boolean;
+}
+
+export function applyCommand(): Command {
+  return new Command('apply')
+    .description("change this machine's running HAProxy to an edge's folder, and roll back if that fails")
+    .argument('<source>', "the edge's folder, or a haproxy.cfg.bak.* to go back to")
+    .option('--target <folder>', 'where the running HAProxy has its haproxy.cfg', '/etc/haproxy')
+    .option('--master-socket <path>', 'what HAProxy was given with -S', '/run/haproxy-master.sock')
+    .option('--haproxy <path>', 'the binary that checks the config', 'haproxy')
+    .option('--reason <word>', "the end of the backup's name", textIn(REASON), 'apply')
+    .option('--dry-run', 'show and check the change, and stop there')
+    .option('--skip <host>', 'leave a host out of the smoke test; repeat it for more', listIn(HOST_PATTERN))
+    .option('--no-smoke', 'run no smoke test')
+    .addOption(timeoutOption())
+    .option('--json', 'print JSON')
+    .action(run);
+}
+
+async function run(source: string, options: Options): Promise<void> {
+  const { applyEdge } = await import('../live/apply.js');
+  const result = await applyEdge({
+    ...options,
+    source,
+    dryRun: options.dryRun ?? false,
+    smokeTests: (host) => options.smoke && !options.skip?.includes(host),
+    timeoutMillis: options.timeout * 1000,
+    onDiff: (diff) => options.json || process.stdout.write(diff),
+    onStep: (step) => console.error(step),
+  });
+
+  const failedBefore = result.status === 'applied' ? result.smoke.filter(({ problems }) => problems.length > 0) : [];
+  failedBefore.forEach(({ url, problems }) => console.error(`Warning: ${url} fails, as it did before: ${problems.join(', ')}.`));
+  result.problems.forEach((problem) => console.error(problem));
+  if (options.json) {
+    printJson(result);
+  } else {
+    console.log([...describeMethod(result), OUTCOMES[result.status]].join('\n'));
+  }
+  process.exitCode = result.problems.length > 0 ? EXIT_FINDINGS : 0;
+}
+
+function describeMethod({ status, method, reloadReasons, changedCertificates }: ApplyResult): string[] {
+  const more = reloadReasons.length - MOST_REASONS_SHOWN;
+  return status !== 'planned' && status !== 'applied' ? [] : [
+    ...changedCertificates.map((path) => `The certificate ${path} is new to HAProxy.`),
+    method === 'runtime' ? 'The change needs no reload.' : 'The change needs a reload, because:',
+    ...reloadReasons.slice(0, MOST_REASONS_SHOWN).map((reason) => `  ${reason}`),
+    ...more > 0 ? [`  and ${more} more`] : [],
+  ];
+}

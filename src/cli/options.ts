@@ -1,0 +1,37 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { NAMESERVER, TextFormat } from '../core/formats';
+
+export const EXIT_FINDINGS = 1;
+export const EXIT_BAD_USAGE = 2;
+export const EXIT_NOT_PROVEN = 3;
+
+export function textIn(format: TextFormat): (value: string) => string {
+  return (value) => {
+    if (!format.accepts(value)) {
+      throw new InvalidArgumentError(`Use ${format.description}.`);
+    }
+    return value;
+  };
+}
+
+export function integerIn(min: number, max: number): (value: string) => number {
+  const accepts = (text: string): boolean => /^[0-9]+$/.test(text) && Number(text) >= min && Number(text) <= max;
+  return (value) => Number(textIn({ description: `a whole number from ${min} to ${max}`, accepts })(value));
+}
+
+/** For an option that may be given several times. */
+export function listIn(format: TextFormat): (value: string, earlier?: string[]) => string[] {
+  return (value, earlier = []) => [...earlier, textIn(format)(value).toLowerCase()];
+}
+
+export function timeoutOption(): Option {
+  return new Option('--timeout <seconds>', 'how long to wait for each answer').argParser(integerIn(1, 600)).default(10);
+}
+
+export function dnsServerOption(): Option {
+  return new Option('--dns-server <address>', "the DNS server to ask (default: the system's resolver)").argParser(textIn(NAMESERVER));
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, undefined, 2));
+}

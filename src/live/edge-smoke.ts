@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'timers/promises';
+import { EdgeFiles, textOf, wordsOf } from './edge-files';
+import { smoke, SmokeOptions, SmokeResult } from './smoke';
+import { edgeEndpoints, edgeListener, Endpoint, urlOf } from '../analysis/endpoints';
+import { ROUTES_FILE } from '../edge/names';
+import { CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
+
+/** Time for a new worker to resolve its names and run its first health checks. */
+const SECOND_TRY_MILLIS = 2500;
+
+const LOOPBACK_OF_ANY: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
+interface Options {
+  readonly smokeTests: (host: string) => boolean;
+  readonly timeoutMillis: number;
+  readonly onStep: (step: string) => void;
+}
+
+/** Tests a change at the edge's own addresses. What failed before it does not count, or one dead app would block every change. */
+export class EdgeSmokeTest {
+  public static async prepare(before: EdgeFiles, after: EdgeFiles, options: Options): Promise<EdgeSmokeTest> {
+    const endpoints = endpointsOf(after).filter(({ host }) => options.smokeTests(host));
+    const [oldEndpoints, oldWords] = [endpointsOf(before), wordsOf([...before.values()].join('\n'))];
+    const urls = new Set(endpoints.map(urlOf));
+    // A hand-written config does not say what it serves, so there it is the hosts that it mentions, at the new addresses.
+    const baseline = oldEndpoints.length > 0
+      ? await smoke(oldEndpoints.filter((endpoint) => urls.has(urlOf(endpoint))), smokeOptions(before, options))
+      : await smoke(endpoints.filter(({ host }) => oldWords.has(host)), smokeOptions(after, options));
+    const failedBefore = new Set(baseline.filter(({ problems }) => problems.length > 0).map(({ url }) => url));
+    return new EdgeSmokeTest(endpoints, failedBefore, smokeOptions(after, options), options.onStep);
+  }
+
+  private constructor(
+    private readonly endpoints: Endpoint[],
+    private readonly failedBefore: Set<string>,
+    private readonly options: SmokeOptions,
+    private readonly onStep: Options['onStep'],
+  ) {}
+
+  public async run(): Promise<{ results: SmokeResult[]; problems: string[] }> {
+    this.onStep(this.endpoints.length > 0 ? `Testing ${this.endpoints.length} routes.` : 'No smoke test: there are no generated routes to try.');
+    const isBroken = ({ url, problems }: SmokeResult): boolean => problems.length > 0 && !this.failedBefore.has(url);
+    const results = new Map((await smoke(this.endpoints, this.options)).map((result) => [result.url, result]));
+    const suspects = this.endpoints.filter((endpoint) => isBroken(results.get(urlOf(endpoint))!));
+    if (suspects.length > 0) {
+      await sleep(SECOND_TRY_MILLIS);
+      (await smoke(suspects, this.options)).forEach((result) => results.set(result.url, result));
+    }
+    return { results: [...results.values()], problems: [...results.values()].filter(isBroken).map(({ url, problems }) => `${url}: ${problems.join(', ')}.`) };
+  }
+}
+
+function endpointsOf(files: EdgeFiles): Endpoint[] {
+  return edgeEndpoints(parseConfig(textOf(files, CONFIG_FILE)), textOf(files, ROUTES_FILE));
+}
+
+function smokeOptions(files: EdgeFiles, { timeoutMillis }: Options): SmokeOptions {
+  const config = parseConfig(textOf(files, CONFIG_FILE));
+  const [publicAddress, privateAddress] = [false, true].map((isPrivate) => edgeListener(config, 'https', isPrivate)?.host.replace(/[[\]]/g, ''));
+  const reachable = (address: string | undefined): string => LOOPBACK_OF_ANY[address || '0.0.0.0'] ?? address;
+  return { timeoutMillis, minDays: 0, destinationOf: ({ isPrivate }) => ({ address: reachable(isPrivate ? privateAddress : publicAddress) }) };
+}

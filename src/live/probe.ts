@@ -1,0 +1,66 @@
+import { X509Certificate } from 'crypto';
+import { once } from 'events';
+import { IncomingMessage, request } from 'http';
+import { connect, Socket } from 'net';
+import { Readable } from 'stream';
+import { connect as connectTls, TLSSocket } from 'tls';
+import { Endpoint } from '../analysis/endpoints';
+import { NOT_FOUND_BODY } from '../edge/names';
+
+/** What stands for the `*` of a wildcard host. */
+const WILDCARD_LABEL = 'smoke-test';
+
+export interface Destination {
+  readonly address: string;
+  readonly port: number;
+}
+
+/** How far one request got. */
+export interface Answer {
+  readonly certificate?: X509Certificate;
+  readonly status?: number;
+  readonly location?: string;
+  /** Whether it is an edge's own 404, and not a backend's. */
+  readonly isUnrouted?: boolean;
+  /** Why it got no further. */
+  readonly error?: string;
+}
+
+export function concreteHost(host: string): string {
+  return host.replace('*', WILDCARD_LABEL);
+}
+
+/** Sends one GET, or to a passthrough host one handshake. It sends no credentials and follows no redirect. */
+export async function probe(endpoint: Endpoint, { address, port }: Destination, timeoutMillis: number): Promise<Answer> {
+  const host = concreteHost(endpoint.host);
+  const signal = AbortSignal.timeout(timeoutMillis);
+  // Certificates are judged by the caller, who wants to see a bad one too.
+  const socket = endpoint.scheme === 'http' ? connect(port, address) : connectTls(port, address, { servername: host, rejectUnauthorized: false });
+  let certificate: X509Certificate | undefined;
+  try {
+    await once(socket, socket instanceof TLSSocket ? 'secureConnect' : 'connect', { signal });
+    certificate = socket instanceof TLSSocket ? socket.getPeerX509Certificate() : undefined;
+    return { certificate, ...endpoint.scheme === 'tls' ? {} : await get(socket, host, endpoint.path, signal) };
+  } catch (error) {
+    return { certificate, error: signal.aborted ? `no answer in ${timeoutMillis / 1000}s` : describeFailure(error as NodeJS.ErrnoException) };
+  } finally {
+    socket.on('error', () => {}).destroy();
+  }
+}
+
+async function get(socket: Socket, host: string, path: string, signal: AbortSignal): Promise<Answer> {
+  const outgoing = request({ createConnection: () => socket, path, headers: { host, 'user-agent': 'cdk8s-haproxy' }, signal }).on('error', () => {});
+  const [response] = await once(outgoing.end(), 'response') as [IncomingMessage];
+  const { statusCode: status, headers } = response;
+  const mayBeUnrouted = status === 404 && Number(headers['content-length']) === NOT_FOUND_BODY.length + 1;
+  return { status, location: headers.location, isUnrouted: mayBeUnrouted && (await response.toArray()).join('').startsWith(NOT_FOUND_BODY) };
+}
+
+function describeFailure({ code, message }: NodeJS.ErrnoException): string {
+  return { ECONNREFUSED: 'connection refused', ECONNRESET: 'connection closed', EPIPE: 'connection closed' }[code ?? ''] ?? code ?? message;
+}
+
+/** Like `Promise.all` over `map`, with few enough at once not to look like an attack. */
+export async function mapPolitely<T, R>(items: T[], action: (item: T) => Promise<R>): Promise<R[]> {
+  return Readable.from(items).map(action, { concurrency: 16 }).toArray();
+}

@@ -1,0 +1,172 @@
+// Compares generated edges with hand-written configs. docs/benchmarks.md has the method and the figures.
+import { ChildProcess, execFileSync, spawn } from 'child_process';
+import { once } from 'events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
+import { tmpdir } from 'os';
+import { delimiter, join } from 'path';
+import { setTimeout as sleep } from 'timers/promises';
+import { App, Chart } from 'cdk8s';
+import { AppRoute, HaproxyEdge, RouteRule } from '../../src';
+import { freePorts, request } from '../support/http';
+
+const HAPROXY = process.env.HAPROXY_BINARIES?.split(delimiter)[0] ?? 'haproxy';
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
+const ANSWER = 'http-request return status 200 content-type text/plain string ok';
+const COMMON = 'global\n nbthread 1\n maxconn 1000\ndefaults\n mode http\n timeout connect 5s\n timeout client 2m\n timeout server 2m\n';
+
+const root = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-bench-'));
+const running: ChildProcess[] = [];
+const names = (count: number, prefix = 'app') => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
+const hostOf = (name: string) => `${name}.example.com`;
+const median = (values: number[]) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
+
+interface Subject {
+  readonly files: Record<string, string>;
+  readonly port: number;
+  readonly tls: boolean;
+  /** The hosts that the load asks for, in turn. */
+  readonly asked: string[];
+}
+
+async function generated(apps: string[], rule: RouteRule, tls: boolean, passthrough: string[] = []): Promise<Subject> {
+  const [httpPort, httpsPort, hopPort] = await freePorts(3);
+  const chart = new Chart(new App(), 'bench');
+  const via = new HaproxyEdge(chart, 'Edge', {
+    name: 'edge',
+    httpPort,
+    httpsPort,
+    hopPort,
+    publicAddresses: ['127.0.0.1'],
+    vm: { secretsDirectory: root, switchUser: false, privateAddresses: tls ? ['127.0.0.2'] : undefined },
+    certificates: [{ secretName: 'wildcard', hosts: ['*.example.com'] }],
+    httpsByDefault: tls,
+    accessLog: false,
+    maxConnections: 1000,
+    rawConfig: { globalSection: ['nbthread 1'] },
+  });
+  apps.forEach((name) => new AppRoute(chart, name, { via, name, hosts: [hostOf(name)], rules: [rule] }));
+  passthrough.forEach((name) => new AppRoute(chart, name, { via, name, hosts: [hostOf(name)], tls: { passthrough: true }, rules: [rule] }));
+  return { files: via.files, port: tls ? httpsPort : httpPort, tls, asked: tls ? apps : apps.slice(-1) };
+}
+
+function aclPerHost(apps: string[], fetch: string) {
+  return [...apps.map((name) => ` acl ${name} ${fetch} -i ${hostOf(name)}\n`), ...apps.map((name) => ` use_backend ${name} if ${name}\n`)].join('');
+}
+
+async function aclList(apps: string[]): Promise<Subject> {
+  const [port] = await freePorts(1);
+  const config = `${COMMON}frontend web\n bind 127.0.0.1:${port}\n${aclPerHost(apps, 'hdr(host)')}${apps.map((name) => `backend ${name}\n ${ANSWER}\n`).join('')}`;
+  return { files: { 'haproxy.cfg': config }, port, tls: false, asked: apps.slice(-1) };
+}
+
+/** An SNI frontend, a hop, and an ACL, a use_backend and a backend for each host. */
+async function handWritten(apps: string[], passthrough: string[], origin: number): Promise<Subject> {
+  const [port, hop] = await freePorts(2);
+  const config = `${COMMON}frontend sni
+ mode tcp
+ bind 127.0.0.1:${port}
+ tcp-request inspect-delay 5s
+ tcp-request content accept if { req.ssl_hello_type 1 }
+${aclPerHost(passthrough, 'req.ssl_sni')} use_backend hop if { req.ssl_sni -i -m end .example.com }
+backend hop
+ mode tcp
+ server self 127.0.0.1:${hop} send-proxy-v2
+frontend decrypt
+ bind 127.0.0.1:${hop} accept-proxy ssl crt ${root}/wildcard.pem alpn h2,http/1.1
+ option forwardfor
+ http-request set-header X-Forwarded-Proto https
+${aclPerHost(apps, 'hdr(host)')}
+${[...apps, ...passthrough].map((name) => `backend ${name}\n mode ${apps.includes(name) ? 'http' : 'tcp'}\n server one 127.0.0.1:${origin}\n`).join('')}`;
+  return { files: { 'haproxy.cfg': config }, port, tls: true, asked: apps };
+}
+
+/** Starts HAProxy, and waits for its first 200. */
+async function start({ files, port, tls, asked }: Subject) {
+  const folder = join(root, String(port));
+  mkdirSync(folder, { recursive: true });
+  Object.entries(files).forEach(([name, text]) => writeFileSync(join(folder, name), text));
+  const began = performance.now();
+  const child = spawn(HAPROXY, ['-db', '-f', join(folder, 'haproxy.cfg')], { stdio: ['ignore', 'ignore', 'inherit'] });
+  running.push(child);
+  const host = hostOf(asked[0]);
+  while ((await request({ port, tls, servername: host, headers: { host } }).catch(() => undefined))?.status !== 200) {
+    if (child.exitCode !== null || performance.now() - began > 120_000) {
+      throw new Error(`HAProxy does not serve ${host}.`);
+    }
+    await sleep(5);
+  }
+  const seconds = (performance.now() - began) / 1000;
+  return { child, seconds, mebibytes: Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))![1]) / 1024 };
+}
+
+function requestsPerSecond({ port, tls, asked }: Subject, headers: string) {
+  writeFileSync(join(root, 'wrk.lua'), `
+    function wrk.resolve(_, service) wrk.addrs = wrk.lookup("127.0.0.1", service) end
+    local requests, turn = {}, 0
+    function init()
+      for index, host in ipairs({${asked.map((name) => `"${hostOf(name)}"`)}}) do requests[index] = wrk.format("GET", "/", {Host = host, ${headers}}) end
+    end
+    function request() turn = turn + 1; return requests[turn % #requests + 1] end`);
+  const url = `${tls ? 'https' : 'http'}://${hostOf(asked[0])}:${port}/`;
+  const report = execFileSync('wrk', ['-t1', '-c32', '-d1s', '-s', join(root, 'wrk.lua'), url], { encoding: 'utf8' });
+  if (/Non-2xx|Socket errors/.test(report)) {
+    throw new Error(`Some requests failed:\n${report}`);
+  }
+  return Number(/Requests\/sec:\s+([\d.]+)/.exec(report)![1]);
+}
+
+/** Takes the subjects in turn, round after round, so that a noisy moment hits them alike. Ratios are of the first to each. */
+function compare(title: string, subjects: Record<string, Subject>, headers = '') {
+  const rounds = Array.from({ length: ROUNDS }, () => Object.values(subjects).map((subject) => requestsPerSecond(subject, headers)));
+  console.log(`\n${title}`);
+  console.table(Object.fromEntries(Object.keys(subjects).map((name, index) => [name, {
+    'requests/s': Math.round(median(rounds.map((round) => round[index]))),
+    'first / this': Number(median(rounds.map((round) => round[0] / round[index])).toFixed(2)),
+  }])));
+}
+
+async function main() {
+  console.log(execFileSync(HAPROXY, ['-v'], { encoding: 'utf8' }).split('\n')[0]);
+  writeFileSync(join(root, 'wildcard.pem'), execFileSync('openssl', [
+    'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj', '/CN=*.example.com', '-keyout', '-',
+  ], { stdio: 'pipe' }));
+  const origin = await aclList(names(1));
+  await start({ ...origin, files: { 'haproxy.cfg': `${COMMON}frontend origin\n bind 127.0.0.1:${origin.port}\n ${ANSWER}\n` } });
+  const proxied = { backends: [{ address: '127.0.0.1', port: origin.port }] };
+  const answered = { ...proxied, rawConfig: [ANSWER] };
+
+  const plain = {
+    'edge, 2,000 hosts': await generated(names(2000), answered, false),
+    'edge, 1 host': await generated(names(1), answered, false),
+    'ACL list, 2,000 hosts': await aclList(names(2000)),
+  };
+  const secure = {
+    'edge': await generated(names(33), proxied, true, names(7, 'broker')),
+    'hand-written': await handWritten(names(33), names(7, 'broker'), origin.port),
+  };
+  for (const subject of [...Object.values(plain), ...Object.values(secure)]) {
+    await start(subject);
+  }
+  compare('Plain HTTP, answered by HAProxy itself', plain);
+  compare('40 hosts over TLS, proxied, kept-alive connections', secure);
+  compare('40 hosts over TLS, proxied, a connection for each request', secure, 'Connection = "close"');
+
+  const startUps: Record<string, object> = {};
+  for (const count of [1, 2000, 20_000]) {
+    const subject = await generated(names(count), proxied, true);
+    const runs = [];
+    for (let run = 0; run < 3; run++) {
+      runs.push(await start(subject));
+      runs[run].child.kill('SIGKILL');
+      await once(runs[run].child, 'exit');
+    }
+    startUps[`${count} hosts`] = { seconds: Number(median(runs.map(({ seconds }) => seconds)).toFixed(2)), MiB: Math.round(runs[0].mebibytes) };
+  }
+  console.log('\nFrom start to the first answer');
+  console.table(startUps);
+}
+
+void main().finally(() => {
+  running.forEach((child) => child.kill('SIGKILL'));
+  rmSync(root, { recursive: true });
+});

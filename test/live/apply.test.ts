@@ -1,0 +1,245 @@
+import { randomBytes } from 'crypto';
+import { once } from 'events';
+import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from 'fs';
+import { createServer } from 'http';
+import { join } from 'path';
+import { connect } from 'tls';
+import { HaproxyFeature, HaproxySeries, RouteBackend } from '../../src';
+import { cli } from '../support/cli';
+import { describeWithEdge, PRIVATE, Routes } from '../support/edge';
+import { certificate, temporaryDirectory, writeFiles } from '../support/files';
+import { freePorts, underLoad } from '../support/http';
+import { echo, listen } from '../support/servers';
+
+let one: RouteBackend, two: RouteBackend, dead: RouteBackend;
+beforeAll(async () => {
+  [one, two] = [await echo('one'), await echo('two')];
+  dead = (await listen(createServer((_, response) => response.writeHead(503).end()))).backend;
+});
+
+const to = (...backends: RouteBackend[]) => ({ rules: [{ backends }] });
+
+describeWithEdge('apply', (local) => {
+  const argsFor = (source: string, ...flags: string[]) =>
+    ['apply', source, '--target', local.directory, '--master-socket', local.masterSocket, '--haproxy', local.haproxy.path, ...flags];
+  const folder = (files: Record<string, string>) => writeFiles(temporaryDirectory(), files);
+  const applyFiles = async (files: Record<string, string>, ...flags: string[]) => {
+    const { status, stdout, stderr } = await cli(argsFor(folder(files), '--json', ...flags));
+    return { exit: status, stderr, ...stdout && JSON.parse(stdout) };
+  };
+  const apply = (routes: Routes, ...flags: string[]) => applyFiles(local.render(routes), ...flags);
+  const onDisk = () => Object.fromEntries(readdirSync(local.directory).filter((name) => !/^\.|\.bak\./.test(name) && existsSync(join(local.directory, name)))
+    .map((name) => [name, local.file(name)]));
+  const serverOf = async (name: string) => (await local.echo(name)).server;
+  const BY_RUNTIME = { exit: 0, status: 'applied', method: 'runtime', reloadReasons: [] };
+
+  /** A WebSocket that echoes. */
+  const openTunnel = async (name: string) => {
+    const socket = connect(local.ports.httpsPort, '127.0.0.1', { servername: `${name}.example.com`, rejectUnauthorized: false });
+    const exchange = async (text: string) => {
+      socket.write(text);
+      return String(await once(socket, 'data'));
+    };
+    expect(await exchange(`GET / HTTP/1.1\r\nHost: ${name}.example.com\r\nConnection: upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Key: ${randomBytes(16).toString('base64')}\r\n\r\n`)).toContain(' 101 ');
+    return { exchange, close: () => socket.destroy() };
+  };
+
+  beforeEach(async () => {
+    await local.stop();
+    readdirSync(local.directory).forEach((name) => rmSync(join(local.directory, name), { recursive: true }));
+    local.setCertificate('wildcard', certificate('wildcard', '*.example.com'));
+    await local.serve({ shop: to(one) });
+  });
+
+  test('does nothing when HAProxy runs the files already', async () => {
+    expect(await apply({ shop: to(one) })).toMatchObject({ exit: 0, status: 'unchanged', backup: null });
+    expect(readdirSync(local.directory).sort()).toEqual(['certificates.list', 'haproxy.cfg', 'routes.map']);
+  });
+
+  test('a dry run shows the change and how it would be made, and touches nothing', async () => {
+    const [before, pid] = [readdirSync(local.directory), await local.workerPid()];
+    const { status, stdout } = await cli(argsFor(folder(local.render({ shop: { ...to(one), access: { allow: ['10.0.0.0/8'] } } })), '--dry-run'));
+    expect(status).toBe(0);
+    expect(stdout).toContain('+    acl allowed src 10.0.0.0/8\n');
+    expect(stdout).toContain('needs a reload, because:\n  the backend "shop" changes in more than its servers');
+    expect([readdirSync(local.directory), await local.workerPid(), await serverOf('shop')]).toEqual([before, pid, 'one']);
+  });
+
+  test('keeps a backup with its maps and modes, which can be applied in turn', async () => {
+    chmodSync(join(local.directory, 'haproxy.cfg'), 0o640);
+    const before = onDisk();
+    const { backup } = await apply({ shop: to(one), wiki: to(two) }, '--reason', 'add-wiki');
+    expect(backup).toMatch(/\/haproxy\.cfg\.bak\.\d{8}T\d{6}Z\.add-wiki$/);
+    expect(readFileSync(backup.replace('haproxy.cfg', 'routes.map'), 'utf8')).toBe(before['routes.map']);
+    expect([backup, join(local.directory, 'haproxy.cfg')].map((path) => statSync(path).mode.toString(8))).toEqual(['100640', '100640']);
+    expect(await serverOf('wiki')).toBe('two');
+
+    expect((await cli(argsFor(backup))).status).toBe(0);
+    expect(onDisk()).toEqual(before);
+    await expect(local.get('wiki')).rejects.toThrow();
+  });
+
+  test('changes hosts, servers, weights and certificates with no reload, and no request fails', async () => {
+    const pid = await local.workerPid();
+    const hosts = ['shop.example.com', 'shop.example.org', ...Array.from({ length: 600 }, (_, index) => `shop${index}.example.com`)];
+    const own = { hosts: ['shop.example.org'], secretName: 'own' };
+    const withOwn = (routes: Routes) => local.render(routes, { certificates: [{ secretName: 'wildcard', hosts: ['*.example.com'] }, own] });
+    const { failures, bodies } = await underLoad(local.target('shop'), async () => {
+      local.setCertificate('own', certificate('own', 'shop.example.org,www.example.org'));
+      expect(await applyFiles(withOwn({ shop: { hosts, ...to(one) } }), '--no-smoke')).toMatchObject(BY_RUNTIME);
+      expect([(await local.get('shop.example.org')).certificate, await serverOf('shop599')]).toEqual(['own', 'one']);
+
+      own.hosts = ['shop.example.org', 'www.example.org'];
+      expect(await applyFiles(withOwn({ shop: { hosts: [hosts[0], ...own.hosts], ...to(one, { ...two, weight: 3 }) } }))).toMatchObject(BY_RUNTIME);
+      expect((await local.get('www.example.org')).certificate).toBe('own');
+      expect(await apply({ shop: to({ ...one, weight: 5 }, two) })).toMatchObject(BY_RUNTIME);
+      expect(await local.command(`get weight shop/127.0.0.1:${one.port}`)).toMatch(/^5 /);
+
+      local.setCertificate('wildcard', certificate('renewed', '*.example.com'));
+      expect(await apply({ shop: to({ ...one, weight: 5 }, two) })).toMatchObject({ ...BY_RUNTIME, changedFiles: [], backup: null });
+    });
+    expect([failures, new Set([...bodies].map((body) => JSON.parse(body).server)).size]).toEqual([[], 2]);
+    expect([await local.workerPid(), (await local.get('shop')).certificate]).toEqual([pid, 'renewed']);
+    expect(await local.command('show ssl crt-list certificates.list')).not.toContain('own');
+  });
+
+  test('moves a checked backend to another address with no reload', async () => {
+    const checked = (backend: RouteBackend) => ({ shop: { rules: [{ backends: [backend], healthCheck: { path: '/' } }] } });
+    await local.serve(checked(one));
+    // 2.8 cannot delete a server while it has idle connections.
+    const how = local.haproxy.series.isAtLeast(HaproxySeries.V3_0) ? BY_RUNTIME : { exit: 0 };
+    const { failures } = await underLoad(local.target('shop'), async () => expect(await apply(checked(two))).toMatchObject(how));
+    expect([failures, await serverOf('shop')]).toEqual([[], 'two']);
+    expect(await local.command('show servers state shop')).not.toContain(`:${one.port}`);
+  });
+
+  test('adds and removes a route under load: with no reload from 3.4, and else says why', async () => {
+    const isDynamic = local.haproxy.series.supports(HaproxyFeature.DYNAMIC_BACKENDS);
+    const how = (fate: string) => (isDynamic ? BY_RUNTIME : { exit: 0, method: 'reload', reloadReasons: [expect.stringContaining(`"wiki" is ${fate}, and HAProxy`)] });
+    const [pid, tunnel] = [await local.workerPid(), await openTunnel('shop')];
+    const { failures } = await underLoad(local.target('shop'), async () => {
+      expect(await apply({ shop: to(one), wiki: to(two) })).toMatchObject(how('added'));
+      expect(await serverOf('wiki')).toBe('two');
+      expect(await apply({ shop: to(one) })).toMatchObject(how('removed'));
+    });
+    expect([failures, await tunnel.exchange('still here'), await local.workerPid() === pid]).toEqual([[], 'still here', isDynamic]);
+    expect(await local.command('show backend')).not.toContain('wiki');
+    tunnel.close();
+  });
+
+  test('reloads rather than cut the connections of a server that is removed', async () => {
+    const tunnel = await openTunnel('shop');
+    expect(await apply({ shop: to(two) })).toMatchObject({ exit: 0, method: 'reload', reloadReasons: [expect.stringContaining('del server shop/')] });
+    expect([await tunnel.exchange('still here'), await serverOf('shop')]).toEqual(['still here', 'two']);
+    tunnel.close();
+  });
+
+  test('reloads when the files were edited behind its back', async () => {
+    writeFiles(local.directory, local.render({ shop: to(two) }));
+    expect(await apply({ shop: to(two) })).toMatchObject({ exit: 0, method: 'reload', changedFiles: [] });
+    expect(await serverOf('shop')).toBe('two');
+  });
+
+  test('reloads when a file of users has changed', async () => {
+    const routes = { shop: { ...to(one), access: { basicAuth: { secretName: 'admins' } } } };
+    writeFiles(local.secrets, { 'admins.users': 'a b:c\n' });
+    expect(await apply(routes)).toMatchObject({ status: 'applied' });
+    expect(await apply(routes)).toMatchObject({ status: 'unchanged' });
+    writeFiles(local.secrets, { 'admins.users': '' });
+    expect(await apply(routes)).toMatchObject({ status: 'applied', reloadReasons: [expect.stringContaining('admins.users has changed')] });
+  });
+
+  test('refuses what haproxy -c refuses, a port that is taken, and a renewal for other names', async () => {
+    const [before, pid] = [readdirSync(local.directory), await local.workerPid()];
+    local.setCertificate('wildcard', certificate('wrong', '*.example.org'));
+    const files = local.render({ shop: { rules: [{ backends: [one], rawConfig: ['no-such-keyword'] }] } }, { tcpPorts: [{ name: 'db', port: two.port, backends: [one] }] });
+    const { exit, status, problems } = await applyFiles(files);
+    expect([exit, status]).toEqual([1, 'refused']);
+    expect(problems.join('\n')).toMatch(/haproxy\.cfg:\d+.*no-such-keyword[^]*is not for \*\.example\.com[^]*another program listens there/);
+    expect([readdirSync(local.directory), await local.workerPid()]).toEqual([before, pid]);
+  });
+
+  test.each([
+    ['a server that fails', () => ({ shop: to(dead) }), 'https://shop'],
+    ['a new host that fails', () => ({ shop: to(one), wiki: to(dead) }), 'https://wiki'],
+  ])('rolls back %s', async (_, routes, url) => {
+    const before = onDisk();
+    expect(await apply(routes())).toMatchObject({ exit: 1, status: 'rolled-back', problems: [expect.stringMatching(`^${url}.*status 503`)] });
+    expect([onDisk(), await serverOf('shop')]).toEqual([before, 'one']);
+    expect(await apply({ shop: to(one) })).toMatchObject({ status: 'unchanged' });
+  });
+
+  test('rolls back a config that passes the check and does not start', async () => {
+    const before = onDisk();
+    const files = local.render({ shop: to(two) }, { rawConfig: { globalSection: ['stats socket /no/such/directory/sock'] }, files: { 'extra.map': 'a b\n' } });
+    expect(await applyFiles(files)).toMatchObject({ exit: 1, status: 'rolled-back', problems: expect.arrayContaining([expect.stringContaining('/no/such')]) });
+    expect([onDisk(), await serverOf('shop')]).toEqual([before, 'one']);
+  });
+
+  test('a host that failed before, or is skipped, does not block a change', async () => {
+    const routes = { shop: to(one), wiki: to(dead), ops: { ...to(two), access: { privateOnly: true } } };
+    expect(await apply(routes, '--skip', 'Wiki.example.com')).toMatchObject({ exit: 0, smoke: [{ address: PRIVATE, status: 200 }, { status: 200 }] });
+    expect(await apply({ ...routes, shop: to(two) })).toMatchObject({ exit: 0, stderr: expect.stringMatching(/wiki.* fails, as it did before/) });
+  });
+
+  test('takes over from a hand-written config, whose passwords it does not show', async () => {
+    const [port] = await freePorts(1);
+    const handWritten = `global\n maxconn 100\ndefaults\n mode http\n timeout client 5s\n timeout server 5s\n timeout connect 5s
+      \nuserlist admins\n user ann insecure-password hunter2\nlisten stats\n bind 127.0.0.1:${port}\n stats enable\n stats auth ann:hunter2\n`;
+    ['routes.map', 'certificates.list'].forEach((name) => rmSync(join(local.directory, name)));
+    await local.start({ 'haproxy.cfg': handWritten, 'notes.txt': 'mine' });
+    const result = await apply({ shop: to(two) });
+    expect(result).toMatchObject({ exit: 0, method: 'reload', diff: expect.stringContaining('- stats auth <hidden>') });
+    expect(JSON.stringify(result)).not.toContain('hunter2');
+    expect([readFileSync(result.backup, 'utf8'), local.file('notes.txt'), await serverOf('shop')]).toEqual([handWritten, 'mine', 'two']);
+  });
+
+  test('a second apply is turned away while the first one runs', async () => {
+    const slow = createServer();
+    const first = apply({ shop: to((await listen(slow)).backend) });
+    const [, response] = await once(slow, 'request');
+    expect(await apply({ shop: to(two) })).toMatchObject({ exit: 2, stderr: expect.stringContaining('Another apply is changing') });
+    response.end();
+    expect(await first).toMatchObject({ exit: 0 });
+  });
+
+  test('killed before any one of its writes, it leaves the old files or the new, and the next apply mends the rest', async () => {
+    const versions = [
+      local.render({ shop: to(one) }),
+      local.render({ wiki: { rules: [{ backends: [two], rawConfig: ['acl listed src -f extra.list'] }] } }, { files: { 'extra.list': '10.0.0.1\n' } }),
+    ];
+    const source = folder(versions[1]);
+    let kills = 0;
+    for (; ; kills++) {
+      const env = { KILL_IN: local.directory, KILL_AT: String(kills + 1) };
+      const { status } = await cli(argsFor(source, '--no-smoke', '--reason', `k${kills}`), { nodeArgs: ['-r', join(__dirname, 'kill-at.js')], env });
+      expect(versions).toContainEqual(onDisk());
+      expect(local.complaints()).toEqual([]);
+      if (status === 0) {
+        break;
+      }
+      expect(await applyFiles(versions[0], '--no-smoke', '--reason', `m${kills}`)).toMatchObject({ exit: 0 });
+      expect([await serverOf('shop'), readdirSync(local.directory).filter((name) => lstatSync(join(local.directory, name)).isSymbolicLink())]).toEqual(['one', []]);
+      rmSync(join(local.directory, 'extra.list'), { force: true });
+    }
+    expect(kills).toBeGreaterThan(20);
+  }, 120_000);
+
+  test('says what is wrong with its arguments, and changes nothing', async () => {
+    const source = folder(local.render({ shop: to(two) }));
+    const failure = async (...args: Parameters<typeof argsFor>) => {
+      const { status, stderr } = await cli(argsFor(...args));
+      return `${status} ${stderr}`;
+    };
+    expect(await failure(temporaryDirectory())).toMatch(/^2 .* is neither a folder with a haproxy\.cfg/);
+    expect(await failure(join(source, 'missing'))).toMatch(/^2 Cannot use .*missing: no such file/);
+    expect(await failure(source, '--reason', '../x')).toMatch(/^2 .*--reason/);
+    expect(await failure(source, '--master-socket', join(source, 'none'))).toMatch(/^2 Cannot talk to HAProxy/);
+    expect(await failure(source, '--haproxy', join(source, 'none'))).toMatch(/^2 Cannot run .*--haproxy/);
+    expect(await failure(source, '--target', folder({ 'haproxy.cfg': '' }))).toMatch(/^2 The running HAProxy loads/);
+    renameSync(join(local.directory, 'routes.map'), join(local.directory, 'mine.map'));
+    symlinkSync('mine.map', join(local.directory, 'routes.map'));
+    expect(await failure(source)).toMatch(/^2 .*routes\.map is a symbolic link/);
+    expect(await serverOf('shop')).toBe('one');
+  });
+});
