@@ -11,15 +11,16 @@ import { EdgeSettings } from './settings';
 import { findSites, hostEntries, Member } from './sites';
 import { renderSpoeConfig } from './spoa';
 import { Findings } from '../core/findings';
+import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { formatTime } from '../haproxy-cfg/values';
 import { section } from '../haproxy-cfg/write';
 import { comparePrecedence } from '../routes/precedence';
-import { CONFIG_FILE } from '../haproxy-cfg/parse';
 
 /** The edge's files, by name. They do not depend on the order in which the routes were declared. */
 export function renderEdge(declared: Member[], settings: EdgeSettings, findings: Findings): Record<string, string> {
   const { platform, acmeSolver, spoa, raw } = settings;
-  const members = declared.map((member) => ({ member, id: routeId(member.route) })).sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ member }) => member);
+  const members = declared.map((member) => ({ member, id: routeId(member.route) }))
+    .sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ member }) => member);
   const sites = findSites(members, settings);
   const certificates = [...settings.certificates, ...routeCertificates(members, settings)];
   const decrypts = certificates.length > 0;

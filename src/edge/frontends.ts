@@ -8,7 +8,7 @@ import { Flag, pathKey, pathLookup } from './routes-map';
 import { EdgeSettings, TcpPort } from './settings';
 import { NamedRule, redirectFlag, Site } from './sites';
 import { spoaFrontendLines } from './spoa';
-import { sortedUnique } from '../core/collections';
+import { nonEmpty, sortedUnique } from '../core/collections';
 import { shortHash } from '../core/names';
 import { Line, quote, section } from '../haproxy-cfg/write';
 import { HttpsRedirect } from '../routes/model';
@@ -52,14 +52,19 @@ export function httpFrontend(sites: Site[], decrypts: boolean, settings: EdgeSet
     'http-request set-var(txn.host) req.fhdr(host),field(1,:/),rtrim(.),lower',
     ...siteLookup('http-request', sites, settings),
     `http-request set-var(txn.backend) ${BACKEND_OF_SITE}`,
-  ], httpsRedirects(sites, settings), pathRules(), [
+  ], [
     '# Backends trust these, so a client must not set them.',
     'http-request del-header x-forwarded- -m beg',
     'http-request del-header forwarded',
     'http-request del-header x-real-ip',
     'http-request add-header X-Forwarded-For %[src]',
     'http-request add-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]',
-  ], spoaFrontendLines(settings.spoa), settings.raw.httpFrontend, sortedUnique(conditional.flatMap((site) => site.rules.flatMap(conditionAcls))), [
+  ], settings.spoa ?? nonEmpty(settings.raw.httpFrontend) ? [] : [
+    "# Most requests need none of this section's other rules. Their backend's still apply.",
+    "http-request allow if tls !{ var(txn.site) -m sub ' ' }",
+  ], httpsRedirects(sites, settings), pathRules(mapKey(sites)), spoaFrontendLines(settings.spoa), settings.raw.httpFrontend, [
+    ...sortedUnique(conditional.flatMap((site) => site.rules.flatMap(conditionAcls))),
+  ], [
     settings.acmeSolver && `use_backend ${ACME_BACKEND} if !tls acme`,
     `use_backend %[var(txn.backend)]${conditional.length > 0 ? ' unless { var(txn.backend) -m sub / }' : ''}`,
     ...conditional.flatMap((site) => site.rules.map((named) => conditionalUse(site, named))),
@@ -83,12 +88,17 @@ function siteAcls(flags: Flag[], { platform }: EdgeSettings): Line[] {
   ];
 }
 
-/** Sets `txn.key` to the host or to the longest wildcard that covers it, and `txn.site` to what the map has for that. */
+/** The host as the map has it. Each variable costs every request an allocation, so there is a second one only for wildcards. */
+function mapKey(sites: Site[]): string {
+  return sites.some((site) => site.hosts.some(isWildcard)) ? 'var(txn.key)' : 'var(txn.host)';
+}
+
+/** Sets `txn.site` to what the map has for the host, or for the longest wildcard that covers it. */
 function siteLookup(keyword: string, sites: Site[], { platform }: EdgeSettings): Line[] {
   const depths = new Set(sites.flatMap((site) => site.hosts).filter(isWildcard).map((host) => host.split('.').length - 1));
-  const lookup = `${keyword} set-var(txn.site) var(txn.key),map_str(${ROUTES_FILE})`;
+  const lookup = `${keyword} set-var(txn.site) ${mapKey(sites)},map_str(${ROUTES_FILE})`;
   return [
-    `${keyword} set-var(txn.key) var(txn.host)`,
+    depths.size > 0 && `${keyword} set-var(txn.key) var(txn.host)`,
     lookup,
     ...[...depths].sort((a, b) => b - a).flatMap((labels) => [
       `${keyword} set-var(txn.key) "var(txn.host),regsub('^[a-z0-9_.-]+(([.][a-z0-9-]+){${labels}})\\$','*\\\\1')" unless routed`,
@@ -118,16 +128,16 @@ function httpsRedirects(sites: Site[], settings: EdgeSettings): string[] {
 }
 
 /** Paths reach the backend as they were sent, so those that a backend could read as another rule's are refused. */
-function pathRules(): string[] {
+function pathRules(key: string): string[] {
   const refuse = 'http-request deny deny_status 400 if';
   return [
     '# txn.decoded is the path as a lenient backend reads it. It must not climb, nor belong to another rule.',
     `http-request set-var(txn.path) path if ${Flag.PATHS}`,
     `http-request set-var(txn.decoded) "path,url_dec,regsub('[;#][^/\\\\\\\\]*','',g),regsub('[/\\\\\\\\]+',/,g)" if ${Flag.PATHS}`,
-    `http-request set-var(txn.backend) "var(txn.key),${pathLookup('txn.path')}" if ${Flag.PATHS}`,
+    `http-request set-var(txn.backend) "${key},${pathLookup('txn.path')}" if ${Flag.PATHS}`,
     "acl ambiguous path -i -m reg '%00|;[^/]*(%2f|%5c|\\\\)'",
     "acl ambiguous var(txn.decoded) -m reg '/[.][.]?(/|$)'",
-    `acl same_rule "var(txn.key),${pathLookup('txn.decoded')},strcmp(txn.backend)" -m int eq 0`,
+    `acl same_rule "${key},${pathLookup('txn.decoded')},strcmp(txn.backend)" -m int eq 0`,
     `${refuse} ${Flag.PATHS} ambiguous || ${Flag.PATHS} !{ var(txn.decoded) -m beg / } || ${Flag.STRICT} !same_rule`,
   ];
 }

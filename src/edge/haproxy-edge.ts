@@ -104,7 +104,8 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
       const { platform } = this.settings;
       const members = [...this.members.values()];
       const files = renderEdge(members, this.settings, this.input.findings);
-      const objects = platform instanceof KubernetesPlatform ? platform.addObjects(members.map(({ route }) => route), this.settings, files) : undefined;
+      const routes = members.map(({ route }) => route);
+      const objects = platform instanceof KubernetesPlatform ? platform.addObjects(routes, this.settings, files) : undefined;
       this.input.rejectUnknownKeys(objects ? undefined : 'on a VM');
       this.rendered = { files, objects };
     }

@@ -44,7 +44,9 @@ export class KubernetesPlatform implements Platform {
 
   private readonly workload: WorkloadSettings;
 
-  constructor(private readonly edge: Construct, name: string, private readonly input: Input<HaproxyEdgeProps>, private readonly listening: Listening) {
+  constructor(
+    private readonly edge: Construct, name: string, private readonly input: Input<HaproxyEdgeProps>, private readonly listening: Listening,
+  ) {
     this.workload = readWorkloadSettings(edge, input, name);
     this.defaultMaxConnections = fittingConnections(this.workload.pod.resources);
     this.defaultNamespace = this.workload.metadata.namespace ?? `\${${NAMESPACE_VARIABLE.name}-default}`;
@@ -99,7 +101,8 @@ export class KubernetesPlatform implements Platform {
     const { edge, input, workload } = this;
     const rules = routes.flatMap((route) => route.rules);
     const userSecrets = sortedUnique(rules.flatMap(({ access }) => access.basicAuth?.secretName ?? []));
-    const caSources = new Map(rules.flatMap((rule) => rule.backends).flatMap(({ tls }) => (tls && !tls.caFile && caSource(tls) ? [[this.caPath(tls)!, caSource(tls)!]] : [])));
+    const caSources = new Map(rules.flatMap((rule) => rule.backends)
+      .flatMap(({ tls }) => (tls && !tls.caFile && caSource(tls) ? [[this.caPath(tls)!, caSource(tls)!]] : [])));
     const { publicPorts, privatePorts } = this.ports(settings);
 
     const plan = { ...workload, trafficPolicy: TrafficPolicy.LOCAL };
@@ -124,7 +127,8 @@ export class KubernetesPlatform implements Platform {
 
   private ports({ httpPort, httpsPort, hopPort, tcpPorts }: EdgeSettings): { publicPorts: Port[]; privatePorts?: Port[] } {
     const { findings } = this.input;
-    const portOf = (name: string, port: number, path: string, containerPort = port): Port => ({ name, port, containerPort, protocol: Protocol.TCP, path });
+    const portOf = (name: string, port: number, path: string, containerPort = port): Port =>
+      ({ name, port, containerPort, protocol: Protocol.TCP, path });
     const tcp = tcpPorts.map(({ name, port, source }) => portOf(name, port, source));
     const publicPorts = [portOf('http', httpPort, 'httpPort'), portOf('https', httpsPort, 'httpsPort'), ...tcp.filter((_, index) => !tcpPorts[index].access.privateOnly)];
     const nodePorts = new Map(this.input.get('nodePorts').entries(PORT_NAME).map(([name, entry]) =>

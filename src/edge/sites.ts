@@ -73,7 +73,8 @@ export function hostEntries(sites: Site[], certificates: Certificate[], settings
 
   return sites.flatMap((site) => {
     const { passthrough } = site.members[0].route.tls ?? {};
-    const targets = new Map(site.rules.map(({ backend, rule }) => [pathKey(rule.match), site.hasConditions ? site.id + pathKey(rule.match) : backend]));
+    const targets = new Map(site.rules.map(({ backend, rule }) =>
+      [pathKey(rule.match), site.hasConditions ? site.id + pathKey(rule.match) : backend]));
     const paths = [...targets].filter(([key]) => key !== '/').sort(([a], [b]) => (a < b ? -1 : 1));
     const flags = siteFlags(site, settings);
     return site.hosts.map((host): HostEntry => {

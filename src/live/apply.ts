@@ -14,8 +14,8 @@ import { showChanges } from './show-changes';
 import { SmokeResult } from './smoke';
 import { UserError } from '../core/user-error';
 import { ROUTES_FILE } from '../edge/names';
-import { OLDEST_CONFIG_SERIES } from '../versions/catalogue';
 import { CONFIG_FILE } from '../haproxy-cfg/parse';
+import { OLDEST_CONFIG_SERIES } from '../versions/catalogue';
 
 export interface ApplyOptions {
   readonly source: string;

@@ -1,9 +1,9 @@
 import { k8s } from 'cdk8s-plus-30';
-import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { PodSettings, RESTRICTED_CONTAINER } from './pod';
 import { HEALTH_PATH, HEALTH_PORT_NAME, POD_IP_VARIABLE } from './private-listeners';
 import { checkScript, Preparation, supervisorScript } from './supervisor';
 import { CONFIG_DIRECTORY, DECLARED_DIRECTORY, VolumePlan } from './volumes';
+import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { HaproxyRelease } from '../versions/release';
 
 export interface HaproxyContainers {

@@ -59,7 +59,9 @@ export function readWorkloadSettings(scope: Construct, input: Input<HaproxyWorkl
 }
 
 /** Adds the HAProxy pods and all that they need, but for the Services that lead to them. */
-export function addWorkload(scope: Construct, input: Input<HaproxyWorkloadOptions>, settings: WorkloadSettings, content: WorkloadContent): WorkloadObjects {
+export function addWorkload(
+  scope: Construct, input: Input<HaproxyWorkloadOptions>, settings: WorkloadSettings, content: WorkloadContent,
+): WorkloadObjects {
   const { findings } = input;
   const { metadata, selector, release, pod } = settings;
   const { ports, tlsSecrets } = content;

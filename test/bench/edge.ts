@@ -1,21 +1,36 @@
 // Compares generated edges with hand-written configs. docs/benchmarks.md has the method and the figures.
-import { ChildProcess, execFileSync, spawn } from 'child_process';
+import { ChildProcess, execFile, execFileSync, spawn } from 'child_process';
 import { once } from 'events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'fs';
 import { tmpdir } from 'os';
 import { delimiter, join } from 'path';
 import { setTimeout as sleep } from 'timers/promises';
+import { promisify } from 'util';
 import { App, Chart } from 'cdk8s';
 import { AppRoute, HaproxyEdge, RouteRule } from '../../src';
 import { freePorts, request } from '../support/http';
 
 const HAPROXY = process.env.HAPROXY_BINARIES?.split(delimiter)[0] ?? 'haproxy';
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 15);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
+const [SUBJECT_CORE, LOAD_CORE] = ['0', '1'];
 const ANSWER = 'http-request return status 200 content-type text/plain string ok';
+const BROWSER_HEADERS = Object.entries({
+  'User-Agent': 'Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0',
+  'Accept': 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8',
+  'Accept-Language': 'en-US,en;q=0.5',
+  'Accept-Encoding': 'gzip, deflate, br, zstd',
+  'Referer': 'https://app0.example.com/',
+  'Cookie': 'theme=dark',
+  'Upgrade-Insecure-Requests': '1',
+  'Sec-Fetch-Dest': 'document',
+  'Sec-Fetch-Mode': 'navigate',
+  'Sec-Fetch-Site': 'same-origin',
+  'Priority': 'u=0, i',
+}).map(([name, value]) => `["${name}"] = "${value}"`).join();
 const COMMON = 'global\n nbthread 1\n maxconn 1000\ndefaults\n mode http\n timeout connect 5s\n timeout client 2m\n timeout server 2m\n';
 
 const root = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-bench-'));
-const running: ChildProcess[] = [];
+const running = new Map<number, ChildProcess>();
 const names = (count: number, prefix = 'app') => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 const hostOf = (name: string) => `${name}.example.com`;
 const median = (values: number[]) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
@@ -81,17 +96,17 @@ ${[...apps, ...passthrough].map((name) => `backend ${name}\n mode ${apps.include
 }
 
 /** Starts HAProxy, and waits for its first 200. */
-async function start({ files, port, tls, asked }: Subject) {
+async function start({ files, port, tls, asked }: Subject, core = SUBJECT_CORE) {
   const folder = join(root, String(port));
   mkdirSync(folder, { recursive: true });
   Object.entries(files).forEach(([name, text]) => writeFileSync(join(folder, name), text));
   const began = performance.now();
-  const child = spawn(HAPROXY, ['-db', '-f', join(folder, 'haproxy.cfg')], { stdio: ['ignore', 'ignore', 'inherit'] });
-  running.push(child);
+  const child = spawn('taskset', ['-c', core, HAPROXY, '-db', '-f', join(folder, 'haproxy.cfg')], { stdio: 'ignore' });
+  running.set(port, child);
   const host = hostOf(asked[0]);
   while ((await request({ port, tls, servername: host, headers: { host } }).catch(() => undefined))?.status !== 200) {
     if (child.exitCode !== null || performance.now() - began > 120_000) {
-      throw new Error(`HAProxy does not serve ${host}.`);
+      throw new Error(`HAProxy does not serve ${host} with this config:\n${files['haproxy.cfg'].slice(0, 5000)}`);
     }
     await sleep(5);
   }
@@ -99,30 +114,39 @@ async function start({ files, port, tls, asked }: Subject) {
   return { child, seconds, mebibytes: Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))![1]) / 1024 };
 }
 
-function requestsPerSecond({ port, tls, asked }: Subject, headers: string) {
-  writeFileSync(join(root, 'wrk.lua'), `
+/** Loads a subject, and divides by the processor time that it used. */
+async function requestsPerCpuSecond({ port, tls, asked }: Subject, headers: string) {
+  const script = join(root, `${port}.lua`);
+  writeFileSync(script, `
     function wrk.resolve(_, service) wrk.addrs = wrk.lookup("127.0.0.1", service) end
     local requests, turn = {}, 0
     function init()
       for index, host in ipairs({${asked.map((name) => `"${hostOf(name)}"`)}}) do requests[index] = wrk.format("GET", "/", {Host = host, ${headers}}) end
     end
     function request() turn = turn + 1; return requests[turn % #requests + 1] end`);
+  const cpuSeconds = () => parseInt(readFileSync(`/proc/${running.get(port)!.pid}/schedstat`, 'utf8')) / 1e9;
+  const before = cpuSeconds();
   const url = `${tls ? 'https' : 'http'}://${hostOf(asked[0])}:${port}/`;
-  const report = execFileSync('wrk', ['-t1', '-c32', '-d1s', '-s', join(root, 'wrk.lua'), url], { encoding: 'utf8' });
-  if (/Non-2xx|Socket errors/.test(report)) {
-    throw new Error(`Some requests failed:\n${report}`);
+  const { stdout } = await promisify(execFile)('taskset', ['-c', LOAD_CORE, 'wrk', '-t1', '-c32', '-d3s', '-s', script, url]);
+  if (/Non-2xx|Socket errors/.test(stdout)) {
+    throw new Error(`Some requests failed:\n${stdout}`);
   }
-  return Number(/Requests\/sec:\s+([\d.]+)/.exec(report)![1]);
+  return Number(/(\d+) requests in/.exec(stdout)![1]) / (cpuSeconds() - before);
 }
 
-/** Takes the subjects in turn, round after round, so that a noisy moment hits them alike. Ratios are of the first to each. */
-function compare(title: string, subjects: Record<string, Subject>, headers = '') {
-  const rounds = Array.from({ length: ROUNDS }, () => Object.values(subjects).map((subject) => requestsPerSecond(subject, headers)));
-  console.log(`\n${title}`);
-  console.table(Object.fromEntries(Object.keys(subjects).map((name, index) => [name, {
-    'requests/s': Math.round(median(rounds.map((round) => round[index]))),
-    'first / this': Number(median(rounds.map((round) => round[0] / round[index])).toFixed(2)),
-  }])));
+/** Loads two subjects at once on one core, so that a noisy moment hits them alike. */
+async function compare(subject: Subject, baseline: Subject, headers = '') {
+  const rounds: number[][] = [];
+  while (rounds.length < ROUNDS) {
+    rounds.push(await Promise.all([subject, baseline].map((one) => requestsPerCpuSecond(one, headers))));
+  }
+  const ratios = rounds.map(([own, other]) => own / other);
+  return {
+    edge: Math.round(median(rounds.map(([own]) => own))),
+    baseline: Math.round(median(rounds.map(([, other]) => other))),
+    ratio: median(ratios).toFixed(2),
+    range: `${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)}`,
+  };
 }
 
 async function main() {
@@ -131,25 +155,28 @@ async function main() {
     'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-subj', '/CN=*.example.com', '-keyout', '-',
   ], { stdio: 'pipe' }));
   const origin = await aclList(names(1));
-  await start({ ...origin, files: { 'haproxy.cfg': `${COMMON}frontend origin\n bind 127.0.0.1:${origin.port}\n ${ANSWER}\n` } });
+  await start({ ...origin, files: { 'haproxy.cfg': `${COMMON}frontend origin\n bind 127.0.0.1:${origin.port}\n ${ANSWER}\n` } }, LOAD_CORE);
   const proxied = { backends: [{ address: '127.0.0.1', port: origin.port }] };
   const answered = { ...proxied, rawConfig: [ANSWER] };
 
-  const plain = {
-    'edge, 2,000 hosts': await generated(names(2000), answered, false),
-    'edge, 1 host': await generated(names(1), answered, false),
-    'ACL list, 2,000 hosts': await aclList(names(2000)),
-  };
-  const secure = {
-    'edge': await generated(names(33), proxied, true, names(7, 'broker')),
-    'hand-written': await handWritten(names(33), names(7, 'broker'), origin.port),
-  };
-  for (const subject of [...Object.values(plain), ...Object.values(secure)]) {
+  const [many, single, listed, edge, byHand] = [
+    await generated(names(2000), answered, false),
+    await generated(names(1), answered, false),
+    await aclList(names(2000)),
+    await generated(names(33), proxied, true, names(7, 'broker')),
+    await handWritten(names(33), names(7, 'broker'), origin.port),
+  ];
+  for (const subject of [many, single, listed, edge, byHand]) {
     await start(subject);
   }
-  compare('Plain HTTP, answered by HAProxy itself', plain);
-  compare('40 hosts over TLS, proxied, kept-alive connections', secure);
-  compare('40 hosts over TLS, proxied, a connection for each request', secure, 'Connection = "close"');
+  console.log("\nRequests for each second of HAProxy's processor time");
+  console.table({
+    '2,000 hosts, against one host': await compare(many, single),
+    '2,000 hosts, against an ACL list': await compare(many, listed),
+    "40 hosts over TLS, a browser's headers": await compare(edge, byHand, BROWSER_HEADERS),
+    '40 hosts over TLS, no header but Host': await compare(edge, byHand),
+    '40 hosts over TLS, no keep-alive': await compare(edge, byHand, 'Connection = "close"'),
+  });
 
   const startUps: Record<string, object> = {};
   for (const count of [1, 2000, 20_000]) {

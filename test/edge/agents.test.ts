@@ -15,14 +15,16 @@ import { echo, listen } from '../support/servers';
 function spopAgent() {
   const [HELLO, NOTIFY, AGENT_HELLO, ACK, BOOLEAN, UINT, STRING] = [1, 3, 101, 103, 1, 3, 8];
   const text = (value: string) => [value.length, ...Buffer.from(value)];
-  const afterVarint = (frame: Buffer, start: number) => start + 1 + (frame[start] < 240 ? 0 : frame.subarray(start + 1).findIndex((byte) => byte < 128) + 1);
+  const afterVarint = (frame: Buffer, start: number) =>
+    start + 1 + (frame[start] < 240 ? 0 : frame.subarray(start + 1).findIndex((byte) => byte < 128) + 1);
   return net.createServer((socket) => socket.on('data', (frame) => {
     const ids = frame.subarray(9, afterVarint(frame, afterVarint(frame, 9)));
-    const send = (type: number, payload: number[]) => socket.write(Buffer.from([0, 0, 0, 5 + ids.length + payload.length, type, 0, 0, 0, 1, ...ids, ...payload]));
+    const send = (type: number, payload: number[]) =>
+      socket.write(Buffer.from([0, 0, 0, 5 + ids.length + payload.length, type, 0, 0, 0, 1, ...ids, ...payload]));
     if (frame[4] === HELLO) {
       send(AGENT_HELLO, [...text('version'), STRING, ...text('2.0'), ...text('max-frame-size'), UINT, 0xf0, 0xf1, 0x02, ...text('capabilities'), STRING, 0]);
     } else if (frame[4] === NOTIFY) {
-      send(ACK, [1, 3, 2, ...text('blocked'), BOOLEAN | (frame.includes('attack') ? 0x10 : 0)]);
+      send(ACK, [1, 3, 2, ...text('blocked'), BOOLEAN + (frame.includes('attack') ? 0x10 : 0)]);
     }
   }));
 }

@@ -34,7 +34,8 @@ test('the files do not depend on the order of the routes', () => {
 
 test('a new route adds its own lines and changes no other', () => {
   const rules = [{ backends: [{ address: '192.0.2.1', port: 80 }] }];
-  const [before, after] = [{ a: { rules }, c: { rules } }, { a: { rules }, b: { rules }, c: { rules } }].map((routes) => filesOf(edge({}, routes as Routes)));
+  const [before, after] = [{ a: { rules }, c: { rules } }, { a: { rules }, b: { rules }, c: { rules } }]
+    .map((routes) => filesOf(edge({}, routes as Routes)));
   expect(after['routes.map'].replace('b.example.com b\n', '')).toBe(before['routes.map']);
   expect(after['haproxy.cfg'].replace(/backend b from .*\n.*\n\n/, '')).toBe(before['haproxy.cfg']);
 });
@@ -43,7 +44,8 @@ describeWithEdge('any routes', (local) => {
   test('are routed as they were declared', async () => {
     const backends = [await echo('web')];
     local.setCertificate('all', certificate('all'));
-    await fc.assert(fc.asyncProperty(anyRoutes, fc.array(fc.tuple(fc.constantFrom(...ASKED), anyProbe), { minLength: 80, maxLength: 80 }), async (drawn, probes) => {
+    const anyProbes = fc.array(fc.tuple(fc.constantFrom(...ASKED), anyProbe), { minLength: 80, maxLength: 80 });
+    await fc.assert(fc.asyncProperty(anyRoutes, anyProbes, async (drawn, probes) => {
       const routes = drawn.map(({ hosts, matches }, route) => ({
         hosts,
         tls: { httpsRedirect: false },

@@ -169,7 +169,8 @@ describeWithEdge('apply', (local) => {
     expect(await apply({ shop: to(one) })).toMatchObject({ status: 'unchanged' });
   });
 
-  test('rolls back a config that passes the check and does not start', async () => {
+  // The master of 2.8.0 exits when a reload cannot bind.
+  (local.haproxy.series.isAtLeast(HaproxySeries.V3_0) ? test : test.skip)('rolls back a config that passes the check and does not start', async () => {
     const before = onDisk();
     const files = local.render({ shop: to(two) }, { rawConfig: { globalSection: ['stats socket /no/such/directory/sock'] }, files: { 'extra.map': 'a b\n' } });
     expect(await applyFiles(files)).toMatchObject({ exit: 1, status: 'rolled-back', problems: expect.arrayContaining([expect.stringContaining('/no/such')]) });

@@ -90,7 +90,7 @@ metadata:
     app.kubernetes.io/component: proxy
     app.kubernetes.io/instance: edge
     app.kubernetes.io/name: haproxy
-  name: edge-config-0f0b8e4fea
+  name: edge-config-6e49999319
   namespace: edge
 data:
   certificates.list: |
@@ -145,8 +145,7 @@ data:
         tcp-request inspect-delay 5s
         tcp-request content reject unless { req.ssl_sni -m found }
         tcp-request content set-var(txn.host) req.ssl_sni,lower
-        tcp-request content set-var(txn.key) var(txn.host)
-        tcp-request content set-var(txn.site) var(txn.key),map_str(routes.map)
+        tcp-request content set-var(txn.site) var(txn.host),map_str(routes.map)
         tcp-request content unset-var(txn.site) if private !private_side
         tcp-request content reject if !routed
         tcp-request content set-var(txn.backend) "var(txn.site),word(1,' ')" if passthrough
@@ -178,10 +177,19 @@ data:
 
         # Route by Host and not by SNI: a browser reuses an HTTP/2 connection for every name that its certificate has.
         http-request set-var(txn.host) req.fhdr(host),field(1,:/),rtrim(.),lower
-        http-request set-var(txn.key) var(txn.host)
-        http-request set-var(txn.site) var(txn.key),map_str(routes.map)
+        http-request set-var(txn.site) var(txn.host),map_str(routes.map)
         http-request unset-var(txn.site) if private !private_side
         http-request set-var(txn.backend) "var(txn.site),word(1,' ')"
+
+        # Backends trust these, so a client must not set them.
+        http-request del-header x-forwarded- -m beg
+        http-request del-header forwarded
+        http-request del-header x-real-ip
+        http-request add-header X-Forwarded-For %[src]
+        http-request add-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]
+
+        # Most requests need none of this section's other rules. Their backend's still apply.
+        http-request allow if tls !{ var(txn.site) -m sub ' ' }
 
         http-request redirect location https://%[var(txn.host)]%[pathq] code 302 if !tls routed !plain !acme || !tls routed !plain passthrough
         # A passthrough host here is on a reused connection. On 421, the browser opens a new one.
@@ -191,18 +199,11 @@ data:
         # txn.decoded is the path as a lenient backend reads it. It must not climb, nor belong to another rule.
         http-request set-var(txn.path) path if paths
         http-request set-var(txn.decoded) "path,url_dec,regsub('[;#][^/\\\\]*','',g),regsub('[/\\\\]+',/,g)" if paths
-        http-request set-var(txn.backend) "var(txn.key),concat(,txn.path,/?),map_beg(routes.map),word(1,' ')" if paths
+        http-request set-var(txn.backend) "var(txn.host),concat(,txn.path,/?),map_beg(routes.map),word(1,' ')" if paths
         acl ambiguous path -i -m reg '%00|;[^/]*(%2f|%5c|\\)'
         acl ambiguous var(txn.decoded) -m reg '/[.][.]?(/|$)'
-        acl same_rule "var(txn.key),concat(,txn.decoded,/?),map_beg(routes.map),word(1,' '),strcmp(txn.backend)" -m int eq 0
+        acl same_rule "var(txn.host),concat(,txn.decoded,/?),map_beg(routes.map),word(1,' '),strcmp(txn.backend)" -m int eq 0
         http-request deny deny_status 400 if paths ambiguous || paths !{ var(txn.decoded) -m beg / } || strict !same_rule
-
-        # Backends trust these, so a client must not set them.
-        http-request del-header x-forwarded- -m beg
-        http-request del-header forwarded
-        http-request del-header x-real-ip
-        http-request add-header X-Forwarded-For %[src]
-        http-request add-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]
 
         use_backend %[var(txn.backend)]
         default_backend edge:not-found
@@ -702,7 +703,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       volumes:
         - configMap:
-            name: edge-config-0f0b8e4fea
+            name: edge-config-6e49999319
           name: haproxy-declared
         - emptyDir:
             medium: Memory
