@@ -70,7 +70,7 @@ test.each<[object, string]>([
   ...['https://a.example.com', 'a.example.com:80', 'a.example.com.', 'a.*.com', '*', '192.0.2.1', 'bücher.example', 'a.example.com\n']
     .map((host): [object, string] => [{ hosts: [host] }, `hosts[0] is ${JSON.stringify(host)}. Use a DNS name`]),
   [{ rules: [] }, 'rules is empty.'],
-  [{ rules: [{}] }, 'rules[0].backends is missing. Give the rule a backend'],
+  [{ rules: [{}] }, 'rules[0].backends is missing. Give it a backend'],
   [{ rules: [undefined] }, 'rules[0] is missing.'],
   ...['api', '/a//b', '/a/../b', '/a/.', '/a%2Fb', '/a b', '/a?b', '/a%zz', '/a\n'].map((path): [object, string] => [rule({ path }), `rules[0].path is ${JSON.stringify(path)}. Use a URL path`]),
   [rule({ path: '/api/*' }), 'A path is not a pattern.'],
@@ -96,7 +96,7 @@ test.each<[object, string]>([
   [redirect({ replacePrefix: '/' }), 'clients would loop'],
   [{ access: { allow: [] } }, 'access.allow is empty. List at least one address'],
   ...['192.0.2.0/33', '192.0.2', '192.0.2.01', 'fe80::1%eth0', '192.0.2.1,192.0.2.2'].map((source): [object, string] => [{ access: { deny: [source] } }, `access.deny[0] is "${source}".`]),
-  [{ access: { allowList: ['192.0.2.1'] } }, 'access has the unknown key "allowList". The keys are allow, basicAuth, deny.'],
+  [{ access: { allowList: ['192.0.2.1'] } }, 'access has the unknown key "allowList". The keys are allow, basicAuth, deny, privateOnly.'],
   [rule({ acess: { allow: ['192.0.2.1'] } }), 'rules[0] has the unknown key "acess".'],
   [{ tls: true }, 'tls is true. Use an object.'],
   [{ tls: { passthrough: true, secretName: 'a' } }, 'With passthrough the backend holds the certificate.'],
