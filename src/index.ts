@@ -7,6 +7,7 @@ export { HaproxyFeature, HaproxySeries } from './versions/series';
 
 export * from './workload/haproxy-deployment';
 export * from './workload/haproxy-deployment-props';
+export * from './workload/controller-props';
 export type { MetricsOptions, ServiceMonitorOptions } from './workload/metrics';
 export type { PodOptions } from './workload/pod';
 export type { AutoscalingOptions, RolloutOptions } from './workload/rollout';
@@ -14,6 +15,7 @@ export { IpFamilyPolicy, type PublicPort, type PublicServiceOptions, TrafficPoli
 
 export * from './routes/app-route';
 export * from './routes/backend-props';
+export * from './routes/certificate-props';
 export * from './routes/route-props';
 export * from './routes/rule-props';
 export type { IRouteTarget } from './routes/target';
@@ -24,7 +26,9 @@ export * from './ingress/ingress-controller';
 export { GatewayApiVersion } from './gateway/api-versions';
 export * from './gateway/gateway-props';
 export * from './gateway/platform-gateway';
+export * from './gateway/platform-gateway-props';
 export type { IPlatformGateway } from './gateway/render';
+export { HaproxyUnifiedGateway, type HaproxyUnifiedGatewayProps } from './gateway/unified-gateway';
 
 export * from './edge/edge-props';
 export * from './edge/haproxy-edge';

@@ -1,4 +1,4 @@
-import { ApiObject, ApiObjectProps, Chart } from 'cdk8s';
+import { ApiObject, ApiObjectProps, Chart, JsonPatch } from 'cdk8s';
 import { Construct } from 'constructs';
 import { ChartState } from './chart-state';
 import { Findings } from './findings';
@@ -67,6 +67,20 @@ export function addObject(scope: Construct, id: string, findings: Findings, mani
     findings.error(`The ${object.kind} "${name}" is also declared by ${first.node.scope!.node.path}. Give one of them another name.`);
   }
   return object;
+}
+
+/** Like `addObject`, for a kind that has no namespace. cdk8s would give it the chart's. */
+export function addClusterObject(scope: Construct, id: string, findings: Findings, manifest: ApiObjectProps): ApiObject {
+  const object = addObject(scope, id, findings, manifest);
+  if (object.metadata.namespace) {
+    object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
+  }
+  return object;
+}
+
+/** Sets a field to what `produce` gives at synthesis. `Lazy` does not survive the typed classes, and a patch is copied as JSON each time. */
+export function setAtSynthesis(object: ApiObject, pointer: string, produce: () => unknown): void {
+  object.addJsonPatch(JsonPatch.replace(pointer, { toJSON: produce }));
 }
 
 /**

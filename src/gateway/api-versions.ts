@@ -12,23 +12,25 @@ export enum GatewayApiVersion {
 
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
 
-export type GatewayKind = 'Gateway' | 'HTTPRoute' | 'TLSRoute' | 'BackendTLSPolicy' | 'ReferenceGrant';
+export type GatewayKind = 'GatewayClass' | 'Gateway' | 'ListenerSet' | 'HTTPRoute' | 'TLSRoute' | 'BackendTLSPolicy' | 'ReferenceGrant';
 
 export interface GatewayApi {
   readonly name: GatewayApiVersion;
   readonly versions: Record<GatewayKind, string>;
   readonly redirectCodes: number[];
+  readonly hasListenerSets: boolean;
 }
 
 // ReferenceGrant is v1beta1 throughout: every release serves that, and not every implementation watches v1.
 const V1_5 = {
-  versions: { Gateway: 'v1', HTTPRoute: 'v1', TLSRoute: 'v1', BackendTLSPolicy: 'v1', ReferenceGrant: 'v1beta1' },
+  versions: { GatewayClass: 'v1', Gateway: 'v1', ListenerSet: 'v1', HTTPRoute: 'v1', TLSRoute: 'v1', BackendTLSPolicy: 'v1', ReferenceGrant: 'v1beta1' },
   redirectCodes: [301, 302, 303, 307, 308],
+  hasListenerSets: true,
 };
-const V1_4 = { versions: { ...V1_5.versions, TLSRoute: 'v1alpha2' }, redirectCodes: [301, 302] };
+const V1_4 = { versions: { ...V1_5.versions, TLSRoute: 'v1alpha2' }, redirectCodes: [301, 302], hasListenerSets: false };
 const V1_3 = { ...V1_4, versions: { ...V1_4.versions, BackendTLSPolicy: 'v1alpha3' } };
 
-export function gatewayApi(name: GatewayApiVersion = GatewayApiVersion.V1_5): GatewayApi {
+export function gatewayApi(name: GatewayApiVersion): GatewayApi {
   return { name, ...{ 1.3: V1_3, 1.4: V1_4, 1.5: V1_5, 1.6: V1_5 }[name] };
 }
 

@@ -1,14 +1,14 @@
 import { Construct } from 'constructs';
 import { AllowedNamespaces, ListenerProtocol } from './gateway-props';
+import { belongsInSet } from './listener-sets';
 import { DefaultPorts, Listener, listenerName } from './listeners';
-import { sortedUnique } from '../core/collections';
 import { Findings } from '../core/findings';
 import { Route } from '../routes/model';
 
-/** The names of the listeners that serve one host of a route. */
+/** The listeners that serve one host of a route. */
 export interface HostListeners {
-  readonly plain: string[];
-  readonly secure: string[];
+  readonly plain: Listener[];
+  readonly secure: Listener[];
 }
 
 export interface ListenerPlan {
@@ -17,6 +17,8 @@ export interface ListenerPlan {
   /** The ports for listeners that a route brings. Without them, the declared listeners are all that there is. */
   readonly portsForNew?: DefaultPorts;
   readonly allowedNamespaces?: AllowedNamespaces;
+  /** Whether a route brings its listener in a ListenerSet. */
+  readonly usesSets: boolean;
 }
 
 interface SecureChoice {
@@ -40,6 +42,11 @@ export class Attachments {
     return [...this.plan.declared, ...[...this.added.keys()].sort().map((name) => this.added.get(name)!)];
   }
 
+  /** Whether a route has brought the listener, and not the platform. */
+  public isBrought(listener: Listener): boolean {
+    return this.added.has(listener.name);
+  }
+
   public attach(route: Route, host: string, owner: Construct, findings: Findings): HostListeners {
     const plain = this.serving(ListenerProtocol.HTTP, host);
     const secure = route.tls ? this.secureListeners(route, host, owner, findings) : this.serving(ListenerProtocol.HTTPS, host);
@@ -56,8 +63,8 @@ export class Attachments {
       findings.error(`The listener "${excluding[0].name}" of ${this.plan.targetName} does not admit the namespace "${route.namespace}". Add it to allowedNamespaces.`);
     }
     // A listener for one host takes that host's traffic from a wildcard listener, so a wildcard route needs it too.
-    const withNarrower = (listeners: Listener[]): string[] => namesOf([...listeners, ...this.plan.declared.filter((other) =>
-      other.protocol === listeners[0]?.protocol && other.hostname && covers(host, other.hostname) && this.admits(other, route.namespace))]);
+    const withNarrower = (listeners: Listener[]): Listener[] => [...listeners, ...this.plan.declared.filter((other) =>
+      other.protocol === listeners[0]?.protocol && other.hostname && covers(host, other.hostname) && this.admits(other, route.namespace))];
     return { plain: withNarrower(plain), secure: withNarrower(secure) };
   }
 
@@ -71,7 +78,8 @@ export class Attachments {
     const isTaken = covering.some(({ hostname }) => hostname === host);
     if (listeners.length === 0 && (secretName || passthrough) && this.plan.portsForNew && !isTaken) {
       const name = listenerName(protocol, host);
-      listeners = [{ name, protocol, hostname: host, port: this.plan.portsForNew[protocol], secretName, secretNamespace: route.namespace }];
+      const listener = { name, protocol, hostname: host, port: this.plan.portsForNew[protocol], secretName, secretNamespace: route.namespace };
+      listeners = [this.plan.usesSets && belongsInSet(listener) ? { ...listener, set: { namespace: route.namespace } } : listener];
       this.added.set(name, listeners[0]);
     }
     if (listeners.length === 0) {
@@ -107,8 +115,4 @@ export class Attachments {
 
 function covers(wildcard: string, host: string): boolean {
   return wildcard.startsWith('*') && host !== wildcard && host.endsWith(wildcard.slice(1));
-}
-
-function namesOf(listeners: Listener[]): string[] {
-  return sortedUnique(listeners.map(({ name }) => name));
 }

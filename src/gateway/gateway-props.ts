@@ -1,5 +1,5 @@
 import { GatewayApiVersion } from './api-versions';
-import { MetadataOptions } from '../core/objects';
+import { CertificateIssuer } from '../routes/certificate-props';
 
 /** What a listener accepts. */
 export enum ListenerProtocol {
@@ -76,6 +76,13 @@ export interface GatewayListener {
   readonly secretNamespace?: string;
 
   /**
+   * Has cert-manager fill that Secret, for the listener's `hostname`. A wildcard needs an issuer that can prove one.
+   *
+   * @default - something else fills the Secret
+   */
+  readonly issuer?: CertificateIssuer;
+
+  /**
    * The namespaces whose routes may attach to this listener.
    *
    * @default - the Gateway's `allowedNamespaces`
@@ -83,8 +90,42 @@ export interface GatewayListener {
   readonly allowedNamespaces?: AllowedNamespaces;
 }
 
+/** How a Gateway implementation really routes. */
+export enum GatewayProfile {
+  /** As Gateway API specifies. */
+  STANDARD = 'standard',
+
+  /** As HAProxy Unified Gateway 1.0 does. Routes are rewritten to suit it, or refused where that cannot be done. */
+  HUG_1_0 = 'hug-1.0',
+}
+
+/** What runs a Gateway. An app's repository must give the same values as the platform's. */
+export interface GatewayImplementationOptions {
+  /**
+   * How the implementation routes.
+   *
+   * @default GatewayProfile.STANDARD
+   */
+  readonly profile?: GatewayProfile;
+
+  /**
+   * The release of Gateway API in the cluster, which decides the API versions.
+   *
+   * @default - 1.5, or 1.3 for HAProxy Unified Gateway
+   */
+  readonly gatewayApiVersion?: GatewayApiVersion;
+
+  /**
+   * Gives each listener for one exact host a ListenerSet, which lifts the limit of 64. A route then brings its listener
+   * with it, in its own namespace. It needs Gateway API 1.5 and an implementation that has ListenerSets.
+   *
+   * @default false
+   */
+  readonly listenerSets?: boolean;
+}
+
 /** What an app's repository knows of a Gateway that is declared elsewhere. */
-export interface PlatformGatewayAttributes {
+export interface PlatformGatewayAttributes extends GatewayImplementationOptions {
   /** The name of the Gateway. */
   readonly name: string;
 
@@ -97,63 +138,4 @@ export interface PlatformGatewayAttributes {
    * @default - taken to be one named `http`, and one with the default name for each host that has its own Secret or passthrough
    */
   readonly listeners?: GatewayListener[];
-
-  /**
-   * The release of Gateway API in the cluster, which decides the API versions.
-   *
-   * @default GatewayApiVersion.V1_5
-   */
-  readonly gatewayApiVersion?: GatewayApiVersion;
-}
-
-/** Properties for `PlatformGateway`. */
-export interface PlatformGatewayProps extends MetadataOptions {
-  /** The name of the Gateway. */
-  readonly name: string;
-
-  /**
-   * The namespace of the Gateway.
-   *
-   * @default - the chart's namespace
-   */
-  readonly namespace?: string;
-
-  /** The GatewayClass of the implementation that runs it. */
-  readonly gatewayClassName: string;
-
-  /**
-   * The listeners that the platform provides. A route in the same app adds one for each host that has its own Secret or
-   * passthrough; a route in another repository needs its listener declared here.
-   *
-   * @default - HTTP on port 80, for every host
-   */
-  readonly listeners?: GatewayListener[];
-
-  /**
-   * The port of HTTPS listeners that name none.
-   *
-   * @default 443
-   */
-  readonly httpsPort?: number;
-
-  /**
-   * The port of passthrough listeners that name none. Some implementations cannot share it with HTTPS.
-   *
-   * @default - the same as `httpsPort`
-   */
-  readonly passthroughPort?: number;
-
-  /**
-   * The namespaces whose routes may attach.
-   *
-   * @default - the Gateway's own, and those of its routes in the same app
-   */
-  readonly allowedNamespaces?: AllowedNamespaces;
-
-  /**
-   * The release of Gateway API in the cluster, which decides the API versions.
-   *
-   * @default GatewayApiVersion.V1_5
-   */
-  readonly gatewayApiVersion?: GatewayApiVersion;
 }

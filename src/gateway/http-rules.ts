@@ -80,7 +80,7 @@ function renderRule(rule: Rule): HttpRouteRule[] {
     backendRefs: nonEmpty(rule.backends.map(backendRef)),
     timeouts: (request ?? backendRequest) ? { request, backendRequest } : undefined,
   };
-  const matches = renderMatches(rule.match);
+  const matches = (rule.spelledAs ?? [rule.match]).flatMap(renderMatches);
   // A rule that replaces a prefix may have only one match.
   return (rewrite ?? redirect)?.replacePrefix ? matches.map((match) => ({ matches: [match], ...action })) : [{ matches, ...action }];
 }

@@ -1,17 +1,23 @@
 import { GATEWAY_GROUP } from './api-versions';
-import { AllowedNamespaces, GatewayListener, ListenerProtocol } from './gateway-props';
-import { nonEmpty, repeated, sortedUnique } from '../core/collections';
+import { AllowedNamespaces, GatewayListener, GatewayProfile, ListenerProtocol } from './gateway-props';
+import { groupBy, nonEmpty, repeated, sortedUnique } from '../core/collections';
 import { HOST_PATTERN, NAMESPACE, OBJECT_NAME } from '../core/formats';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { readLabels } from '../core/objects';
+import { Issuer, readIssuer } from '../routes/certificate';
 
-export const MOST_LISTENERS = 64;
+const MOST_LISTENERS = 64;
+/** With ListenerSets. */
+const MOST_DECLARED = 10_000;
 
 /** A listener that passed its checks, with its defaults. */
 export interface Listener extends GatewayListener {
   readonly name: string;
   readonly port: number;
+  readonly issuer?: Issuer;
+  /** Where its ListenerSet is, if it is in one and not on the Gateway itself. */
+  readonly set?: { readonly namespace?: string };
 }
 
 export type DefaultPorts = Record<ListenerProtocol, number>;
@@ -27,12 +33,14 @@ export function listenerName(protocol: ListenerProtocol, hostname?: string): str
 }
 
 export function readListeners(input: Input<GatewayListener[] | undefined>, ports: DefaultPorts, gatewayNamespace: string | undefined): Listener[] {
-  return input.someItems('List at least one, or remove the setting.', MOST_LISTENERS).map((item): Listener => {
+  return input.someItems('List at least one, or remove the setting.', MOST_DECLARED).map((item): Listener => {
     const protocols = Object.values(ListenerProtocol);
     const protocol = item.get('protocol').required(`Use one of ${protocols.join(', ')}.`).oneOf(protocols) ?? ListenerProtocol.HTTP;
     const hostname = item.get('hostname').text(HOST_PATTERN)?.toLowerCase();
     if (protocol !== ListenerProtocol.HTTPS) {
-      [item.get('secretName'), item.get('secretNamespace')].forEach((setting) => setting.forbid('Only an HTTPS listener has a certificate. Remove it.'));
+      (['secretName', 'secretNamespace', 'issuer'] as const).forEach((key) => item.get(key).forbid('Only an HTTPS listener has a certificate. Remove it.'));
+    } else if (item.get('issuer').isSet) {
+      item.get('hostname').required('Name the host that the certificate is for.');
     }
     return {
       protocol,
@@ -41,24 +49,36 @@ export function readListeners(input: Input<GatewayListener[] | undefined>, ports
       port: item.get('port').port() ?? ports[protocol],
       secretName: item.get('secretName').text(OBJECT_NAME),
       secretNamespace: item.get('secretNamespace').text(NAMESPACE) ?? gatewayNamespace,
+      issuer: readIssuer(item.get('issuer'), item.get('secretName')),
       allowedNamespaces: readAllowedNamespaces(item.get('allowedNamespaces')),
     };
   });
 }
 
 /** What the API server would refuse in a Gateway's listeners, or an implementation would mark as conflicted. */
-export function listenerErrors(listeners: Listener[]): string[] {
-  const isPlain = (listener: Listener): boolean => listener.protocol === ListenerProtocol.HTTP;
-  const plainPorts = new Set(listeners.filter(isPlain).map(({ port }) => port));
-  return sortedUnique([
-    ...listeners.length > MOST_LISTENERS
-      ? [`With its routes' hosts the Gateway has ${listeners.length} listeners, and Gateway API allows ${MOST_LISTENERS}. Share a wildcard listener, or use a second Gateway.`] : [],
+export function listenerErrors(listeners: Listener[], profile: GatewayProfile): string[] {
+  const count = listeners.filter(({ set }) => !set).length;
+  const useSets = profile === GatewayProfile.STANDARD && count === listeners.length ? 'Set listenerSets if the implementation has them, share' : 'Share';
+  return [
+    ...count > MOST_LISTENERS
+      ? [`With its routes' hosts the Gateway has ${count} listeners, and Gateway API allows ${MOST_LISTENERS}. ${useSets} a wildcard listener, or use a second Gateway.`] : [],
+    ...count === 0 ? ['All the listeners are in ListenerSets, and a Gateway needs one of its own. Add one with no hostname, such as HTTP.'] : [],
     ...repeated(listeners.map(({ name }) => name)).map((name) => `Two listeners are named "${name}". Give one of them another name.`),
     ...repeated(listeners.map(({ port, hostname }) => `port ${port} for ${hostname ? `"${hostname}"` : 'every host'}`))
       .map((address) => `Two listeners take ${address}. Remove one, or change its port or hostname.`),
-    ...listeners.filter((listener) => !isPlain(listener) && plainPorts.has(listener.port))
-      .map(({ port }) => `Port ${port} has both plain HTTP and TLS listeners. Move one kind to another port.`),
-  ]);
+  ];
+}
+
+/** The ports that have kinds of listeners which cannot share one. */
+export function portErrors(listeners: Listener[], profile: GatewayProfile): string[] {
+  return groupBy(listeners, ({ port }) => String(port)).flatMap((sharing) => {
+    const protocols = new Set(sharing.map(({ protocol }) => protocol));
+    if (protocols.size > 1 && protocols.has(ListenerProtocol.HTTP)) {
+      return `Port ${sharing[0].port} has both plain HTTP and TLS listeners. Move one kind to another port.`;
+    }
+    return protocols.size > 1 && profile === GatewayProfile.HUG_1_0
+      ? `Port ${sharing[0].port} has both HTTPS and passthrough listeners, which HAProxy Unified Gateway cannot share. Set passthroughPort to another port.` : [];
+  });
 }
 
 export function readAllowedNamespaces(input: Input<AllowedNamespaces | undefined>): AllowedNamespaces | undefined {
@@ -90,7 +110,7 @@ export function renderListener(listener: Listener, gatewayNamespace: string | un
   };
 }
 
-function renderNamespaces({ all, matchLabels, names = [] }: AllowedNamespaces, gatewayNamespace: string | undefined): object {
+export function renderNamespaces({ all, matchLabels, names = [] }: AllowedNamespaces, gatewayNamespace: string | undefined): object {
   if (all) {
     return { from: 'All' };
   }

@@ -1,16 +1,29 @@
 import { ApiObject, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
-import { GatewayApi, gatewayApi, GatewayApiVersion, typeMeta } from './api-versions';
+import { GatewayApi, gatewayApi, typeMeta } from './api-versions';
 import { Attachments } from './attachment';
-import { ListenerProtocol, PlatformGatewayAttributes, PlatformGatewayProps } from './gateway-props';
+import { AllowedNamespaces, GatewayImplementationOptions, GatewayProfile, ListenerProtocol, PlatformGatewayAttributes } from './gateway-props';
 import { addGrants } from './grants';
-import { HTTP_LISTENER, listenerErrors, readAllowedNamespaces, readListeners, renderListener, USUAL_PORTS } from './listeners';
+import { addListenerSet, belongsInSet } from './listener-sets';
+import {
+  HTTP_LISTENER, Listener, listenerErrors, portErrors, readAllowedNamespaces, readListeners, renderListener, renderNamespaces, USUAL_PORTS,
+} from './listeners';
+import { PlatformGatewayProps } from './platform-gateway-props';
+import { readApi, readProfile } from './profile';
 import { addGatewayRoute, GatewayContext, IPlatformGateway } from './render';
+import { HaproxyUnifiedGateway, unifiedGatewaysOf } from './unified-gateway';
+import { addressClaim, claim } from '../core/cluster-state';
+import { nonEmpty, sortedUnique } from '../core/collections';
 import { Findings } from '../core/findings';
-import { NAMESPACE, OBJECT_NAME } from '../core/formats';
+import { IP_ADDRESS, NAMESPACE, OBJECT_NAME } from '../core/formats';
 import { Input } from '../core/input';
 import { addObject, readMetadataOptions, readName, readNamespace } from '../core/objects';
+import { addCertificate } from '../routes/certificate';
+import { Solver } from '../routes/labels';
 import { Route } from '../routes/model';
+import { checkKubernetesVersion } from '../versions/controllers';
+
+const MOST_ADDRESSES = 16;
 
 /** A Gateway that a platform team owns and that app teams attach their routes to. */
 export class PlatformGateway extends Construct implements IPlatformGateway {
@@ -26,7 +39,9 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
   /** The Gateway, which is also the default child. */
   public readonly gateway: ApiObject;
 
-  private readonly context: GatewayContext;
+  /** @internal */
+  public readonly _context: GatewayContext;
+
   private readonly routeNamespaces = new Set<string | undefined>();
   private readonly admitsByName: boolean;
 
@@ -38,37 +53,46 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
     const namespace = this.namespace = readNamespace(input.get('namespace'), this);
     this.targetName = targetNameOf(this);
 
-    const api = readApi(input.get('gatewayApiVersion'));
+    const controller = readController(input);
+    const gatewayClassName = controller?.className ?? readName(input.get('gatewayClassName').required('Name the class, or set controller.'), OBJECT_NAME);
+    const { profile, api, usesSets } = readImplementation(input, controller);
+    checkKubernetesVersion(input.get('kubernetesVersion'), undefined, api.name);
+
     const httpsPort = input.get('httpsPort').port() ?? USUAL_PORTS.HTTPS;
     const ports = { ...USUAL_PORTS, HTTPS: httpsPort, TLS: input.get('passthroughPort').port() ?? httpsPort };
-    const declared = input.get('listeners').isSet ? readListeners(input.get('listeners'), ports, namespace) : [HTTP_LISTENER];
-    for (const listener of input.get('listeners').items()) {
-      if (listener.get('protocol').value === ListenerProtocol.HTTPS) {
-        listener.get('secretName').required('Name the Secret that holds the certificate.');
-      }
+    const declared = input.get('listeners').isSet ? placed(readListeners(input.get('listeners'), ports, namespace), usesSets, namespace) : [HTTP_LISTENER];
+    for (const listener of input.get('listeners').items().filter((item) => item.get('protocol').value === ListenerProtocol.HTTPS)) {
+      listener.get('secretName').required('Name the Secret that holds the certificate.');
     }
     const allowedNamespaces = readAllowedNamespaces(input.get('allowedNamespaces'));
+    const admitted = (): AllowedNamespaces => allowedNamespaces ?? { names: sortedUnique([namespace, ...this.routeNamespaces].flatMap((one) => one ?? [])) };
     this.admitsByName = !allowedNamespaces || allowedNamespaces.names !== undefined;
-    const attachments = new Attachments({ targetName: this.targetName, declared, portsForNew: ports, allowedNamespaces });
-    this.context = { gateway: this, api, attachments };
+    const attachments = new Attachments({ targetName: this.targetName, declared, portsForNew: ports, allowedNamespaces, usesSets });
+    this._context = { gateway: this, api, profile, attachments };
+    controller?._addListeners(() => attachments.listeners);
 
     const { labels, annotations } = readMetadataOptions(input);
-    const secrets = declared.flatMap(({ secretName, secretNamespace }) => (secretName ? { name: secretName, namespace: secretNamespace } : []));
-    if (!namespace && secrets.some((secret) => secret.namespace)) {
+    const addresses = sortedUnique(input.get('addresses').texts(IP_ADDRESS, MOST_ADDRESSES));
+    if (!namespace && declared.some(({ secretName, secretNamespace }) => secretName && secretNamespace)) {
       input.get('namespace').reject("A Secret in another namespace needs a ReferenceGrant that names the Gateway's. Set it here or on the chart.");
     }
-    addGrants(this, api, { name: `gateway-${name}.from-${namespace}`, labels, from: { kind: 'Gateway', namespace }, toKind: 'Secret', to: secrets }, findings);
-
-    const renderListeners = (): object[] => {
-      const names = [...new Set([namespace, ...this.routeNamespaces])].filter((known) => known !== undefined).sort();
-      return attachments.listeners.map((listener) => renderListener(listener, namespace, allowedNamespaces ?? { names }));
-    };
+    this.addCertificatesAndGrants(declared, labels, findings);
     this.gateway = addObject(this, 'Resource', findings, {
       ...typeMeta(api, 'Gateway'),
       metadata: { name, namespace, labels, annotations },
-      spec: { gatewayClassName: readName(input.get('gatewayClassName'), OBJECT_NAME), listeners: Lazy.any({ produce: renderListeners }) },
+      spec: Lazy.any({
+        produce: () => ({
+          gatewayClassName,
+          addresses: nonEmpty(addresses.map((value) => ({ type: 'IPAddress', value }))),
+          listeners: attachments.listeners.filter(({ set }) => !set).map((listener) => renderListener(listener, namespace, admitted())),
+          allowedListeners: usesSets ? { namespaces: renderNamespaces(withOwn(admitted(), namespace), namespace) } : undefined,
+        }),
+      }),
     });
-    this.node.addValidation({ validate: () => listenerErrors(attachments.listeners) });
+    declared.filter(({ set }) => set).forEach((listener) => addListenerSet(this, this, api, listener, admitted, findings));
+
+    // On the root, whose validations run first, so that what this one finds is reported.
+    this.node.root.node.addValidation({ validate: () => this.checkListeners(gatewayClassName, controller, addresses, findings) });
     input.rejectUnknownKeys();
   }
 
@@ -80,7 +104,39 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
       findings.error(`namespace is missing, but ${this.targetName} must name it to admit the route or to read its Secret. Set it here or on the chart.`);
     }
     this.routeNamespaces.add(route.namespace);
-    addGatewayRoute(route, this.context, scope, findings);
+    addGatewayRoute(route, this._context, scope, findings);
+  }
+
+  private addCertificatesAndGrants(declared: Listener[], labels: Record<string, string>, findings: Findings): void {
+    for (const { issuer, secretName, secretNamespace, hostname } of declared) {
+      if (issuer && secretName && hostname) {
+        addCertificate(this, { secretName, namespace: secretNamespace, hosts: [hostname], issuer, solver: Solver.GATEWAY }, findings);
+      }
+    }
+    addGrants(this, this._context.api, {
+      name: `gateway-${this.name}.from-${this.namespace}`,
+      labels,
+      from: { kind: 'Gateway', namespace: this.namespace },
+      toKind: 'Secret',
+      to: declared.flatMap(({ secretName, secretNamespace, set }) => (secretName && !set ? { name: secretName, namespace: secretNamespace } : [])),
+    }, findings);
+  }
+
+  private checkListeners(className: string, controller: HaproxyUnifiedGateway | undefined, addresses: string[], findings: Findings): string[] {
+    const { attachments: { listeners }, profile } = this._context;
+    // A controller reports these itself, for all its Gateways together.
+    [...listenerErrors(listeners, profile), ...controller ? [] : portErrors(listeners, profile)].forEach((error) => findings.error(error));
+    const [unnamed] = controller ? [] : unifiedGatewaysOf(this, className);
+    if (unnamed) {
+      findings.error(`gatewayClassName is "${className}", the class of ${unnamed.node.path}. Pass that as controller instead, so that routes are written for it and its Service gets the ports.`);
+    }
+    for (const { port, hostname } of listeners) {
+      addresses.forEach((address) => claim(this, `GatewayClass ${className}`, addressClaim(address, port), findings));
+      for (const place of controller ? [`the class "${className}"`] : addresses) {
+        claim(this, this.targetName, `${hostname ? `The host "${hostname}"` : 'Every host'} on port ${port} of ${place}`, findings);
+      }
+    }
+    return [];
   }
 }
 
@@ -89,7 +145,8 @@ class ReferencedGateway extends Construct implements IPlatformGateway {
   public readonly namespace: string;
   public readonly targetName: string;
 
-  private readonly context: GatewayContext;
+  /** @internal */
+  public readonly _context: GatewayContext;
 
   constructor(scope: Construct, id: string, attributes: PlatformGatewayAttributes) {
     super(scope, id);
@@ -98,19 +155,16 @@ class ReferencedGateway extends Construct implements IPlatformGateway {
     this.name = readName(input.get('name'), OBJECT_NAME);
     this.namespace = readName(input.get('namespace'), NAMESPACE);
     const targetName = this.targetName = targetNameOf(this);
-    this.context = {
-      gateway: this,
-      api: readApi(input.get('gatewayApiVersion')),
-      attachments: new Attachments(listeners.isSet
-        ? { targetName, declared: readListeners(listeners, USUAL_PORTS, this.namespace) }
-        : { targetName, declared: [HTTP_LISTENER], portsForNew: USUAL_PORTS }),
-    };
+    const { profile, api, usesSets } = readImplementation(input);
+    const declared = listeners.isSet ? placed(readListeners(listeners, USUAL_PORTS, this.namespace), usesSets, this.namespace) : [HTTP_LISTENER];
+    const portsForNew = listeners.isSet && !usesSets ? undefined : USUAL_PORTS;
+    this._context = { gateway: this, api, profile, attachments: new Attachments({ targetName, declared, portsForNew, usesSets }) };
     input.rejectUnknownKeys();
   }
 
   /** @internal */
   public _addRoute(route: Route, scope: Construct, findings: Findings): void {
-    addGatewayRoute(route, this.context, scope, findings);
+    addGatewayRoute(route, this._context, scope, findings);
   }
 }
 
@@ -118,6 +172,34 @@ function targetNameOf({ name, namespace }: IPlatformGateway): string {
   return `Gateway "${namespace ? `${namespace}/` : ''}${name}"`;
 }
 
-function readApi(input: Input<GatewayApiVersion | undefined>): GatewayApi {
-  return gatewayApi(input.oneOf(Object.values(GatewayApiVersion)));
+function readController(input: Input<PlatformGatewayProps>): HaproxyUnifiedGateway | undefined {
+  const controller = input.get('controller').check<HaproxyUnifiedGateway>((value) => typeof value._addListeners === 'function', 'Use a HaproxyUnifiedGateway.');
+  if (controller) {
+    (['gatewayClassName', 'profile', 'gatewayApiVersion'] as const).forEach((key) => input.get(key).forbid('The controller decides it. Remove one of the two.'));
+    input.get('addresses').forbid("The Gateway has the address of the controller's Service. Set service.loadBalancerIp there.");
+  }
+  return controller;
+}
+
+function readImplementation(
+  input: Input<GatewayImplementationOptions>, controller?: HaproxyUnifiedGateway,
+): { profile: GatewayProfile; api: GatewayApi; usesSets: boolean } {
+  const profile = controller ? GatewayProfile.HUG_1_0 : readProfile(input.get('profile'));
+  const api = controller ? gatewayApi(controller.gatewayApiVersion) : readApi(input.get('gatewayApiVersion'), profile);
+  const sets = input.get('listenerSets');
+  if (sets.flag() && profile === GatewayProfile.HUG_1_0) {
+    sets.reject('HAProxy Unified Gateway 1.0 has no ListenerSets. Share a wildcard listener, or use a second Gateway.');
+  } else if (sets.flag() && !api.hasListenerSets) {
+    sets.reject(`ListenerSets need Gateway API 1.5, not ${api.name}. Use a later gatewayApiVersion.`);
+  }
+  return { profile, api, usesSets: sets.flag() ?? false };
+}
+
+function placed(listeners: Listener[], usesSets: boolean, namespace: string | undefined): Listener[] {
+  return listeners.map((listener) => (usesSets && belongsInSet(listener) ? { ...listener, set: { namespace } } : listener));
+}
+
+/** The Gateway's own ListenerSets are in its namespace. */
+function withOwn(allowed: AllowedNamespaces, namespace: string | undefined): AllowedNamespaces {
+  return allowed.names && namespace ? { names: sortedUnique([...allowed.names, namespace]) } : allowed;
 }

@@ -1,17 +1,23 @@
 import { Construct } from 'constructs';
-import { GATEWAY_GROUP, GatewayApi, typeMeta } from './api-versions';
+import { GatewayApi, typeMeta } from './api-versions';
 import { Attachments } from './attachment';
 import { addBackendTlsPolicies } from './backend-tls';
+import { GatewayProfile } from './gateway-props';
 import { addGrants } from './grants';
 import { backendRef, httpRuleParts, httpsRedirectRules } from './http-rules';
+import { addListenerSet, gatewayRef, listenerRef } from './listener-sets';
+import { Listener } from './listeners';
+import { checkHugNeighbours, checkHugSupport, compensateForHug } from './profile';
 import { splitStably } from './split';
 import { checkGatewaySupport } from './support';
-import { sortedUnique } from '../core/collections';
+import { groupBy } from '../core/collections';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
+import { addRouteCertificate } from '../routes/certificate';
+import { Solver } from '../routes/labels';
 import { isService, Route } from '../routes/model';
-import { IRouteTarget, refusal } from '../routes/target';
+import { IRouteTarget, refusal, Refuse } from '../routes/target';
 
 const MOST_PARENTS = 32;
 
@@ -22,47 +28,46 @@ export interface IPlatformGateway extends IRouteTarget {
 
   /** The namespace of the Gateway, if one is named. */
   readonly namespace?: string;
+
+  /** @internal */
+  readonly _context: GatewayContext;
 }
 
 export interface GatewayContext {
   readonly gateway: IPlatformGateway;
   readonly api: GatewayApi;
+  readonly profile: GatewayProfile;
   readonly attachments: Attachments;
 }
 
+/** Refuses each part of a route that Gateway API, or this implementation of it, cannot express. */
+export function checkSupport(route: Route, { api, profile }: GatewayContext, refuse: Refuse): void {
+  checkGatewaySupport(route, api, refuse);
+  if (profile === GatewayProfile.HUG_1_0) {
+    checkHugSupport(route, refuse);
+  }
+}
+
 /** Adds a route's objects. Those that others refer to come first, so that applying them in order breaks no reference. */
-export function addGatewayRoute(route: Route, context: GatewayContext, scope: Construct, findings: Findings): void {
-  const { gateway, api, attachments } = context;
+export function addGatewayRoute(declared: Route, context: GatewayContext, scope: Construct, findings: Findings): void {
+  const { gateway, api, profile, attachments } = context;
+  const route = profile === GatewayProfile.HUG_1_0 ? compensateForHug(declared) : declared;
   const { tls, labels, namespace } = route;
   const refuse = refusal(gateway, findings);
   const kind = tls?.passthrough ? 'TLSRoute' : 'HTTPRoute';
-  const backends = route.rules.flatMap((rule) => rule.backends).filter(isService);
-  checkGatewaySupport(route, api, refuse);
-
-  addGrants(scope, api, {
-    name: `${route.name}.from-${namespace}`,
-    labels,
-    from: { kind, namespace },
-    toKind: 'Service',
-    to: backends.map((backend) => ({ name: backend.service, namespace: backend.namespace ?? namespace })),
-  }, findings);
-  addGrants(scope, api, {
-    name: `${route.name}-tls`,
-    labels,
-    from: { kind: 'Gateway', namespace: gateway.namespace },
-    toKind: 'Secret',
-    to: tls?.secretName ? [{ name: tls.secretName, namespace }] : [],
-  }, findings);
-  if (!tls?.passthrough) {
-    addBackendTlsPolicies(route, gateway, api, scope, findings);
-  }
+  checkSupport(declared, context, refuse);
 
   const listeners = new Map(route.hosts.map((host) => [host, attachments.attach(route, host, scope, findings)]));
+  addSupportingObjects(route, [...listeners.values()].flatMap(({ secure }) => secure), context, scope, findings);
   const ruleParts = httpRuleParts(route.rules, refuse);
+  if (profile === GatewayProfile.HUG_1_0) {
+    checkHugNeighbours(route, ruleParts.length, gateway, scope, findings);
+  }
+
   for (const hosts of splitStably(route.hosts, 'hosts', String)) {
-    const parentRef = { group: GATEWAY_GROUP, kind: 'Gateway', name: gateway.name, namespace: gateway.namespace };
-    const parentsOn = (side: 'plain' | 'secure'): object[] =>
-      sortedUnique(hosts.items.flatMap((host) => listeners.get(host)![side])).map((sectionName) => ({ ...parentRef, sectionName }));
+    const listenersOn = (side: 'plain' | 'secure'): Listener[] =>
+      groupBy(hosts.items.flatMap((host) => listeners.get(host)![side]), ({ name }) => name).map(([first]) => first).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const refsTo = (chosen: Listener[]): object[] => chosen.map((listener) => listenerRef(gateway, listener));
     const add = (routeKind: typeof kind, suffix: string, parentRefs: object[], rules: object[]): void => {
       if (parentRefs.length > MOST_PARENTS) {
         refuse('hosts', `they are served by ${parentRefs.length} listeners, and a route can name ${MOST_PARENTS}`, 'Spread them over several routes.');
@@ -73,19 +78,47 @@ export function addGatewayRoute(route: Route, context: GatewayContext, scope: Co
         spec: { parentRefs, hostnames: hosts.items, rules },
       });
     };
+    const [plain, secure] = [listenersOn('plain'), listenersOn('secure')];
 
     for (const rules of ruleParts) {
       const suffix = hosts.suffix + rules.suffix;
       // First, so that it is there when a route that was plain HTTP leaves the HTTP listener.
       if (tls?.redirect) {
-        add('HTTPRoute', `${suffix}-https-redirect`, parentsOn('plain'), httpsRedirectRules(rules.items, tls.redirect));
+        add('HTTPRoute', `${suffix}-https-redirect`, refsTo(plain), httpsRedirectRules(rules.items, tls.redirect));
       }
       if (tls?.passthrough) {
-        add(kind, suffix, parentsOn('secure'), [{ backendRefs: backends.map(backendRef) }]);
+        add(kind, suffix, refsTo(secure), [{ backendRefs: route.rules.flatMap((rule) => rule.backends).map(backendRef) }]);
       } else {
         // With no redirect, both schemes are served alike, so the route attaches to the whole Gateway.
-        add(kind, suffix, tls?.redirect ? parentsOn('secure') : [parentRef], rules.items);
+        add(kind, suffix, tls?.redirect ? refsTo(secure) : [gatewayRef(gateway), ...refsTo([...plain, ...secure].filter(({ set }) => set))], rules.items);
       }
     }
+  }
+}
+
+/** Adds what a route's HTTPRoutes or TLSRoutes refer to: grants, policies, a Certificate and ListenerSets. */
+function addSupportingObjects(route: Route, secure: Listener[], context: GatewayContext, scope: Construct, findings: Findings): void {
+  const { gateway, api, attachments } = context;
+  const { tls, labels, namespace } = route;
+  addGrants(scope, api, {
+    name: `${route.name}.from-${namespace}`,
+    labels,
+    from: { kind: tls?.passthrough ? 'TLSRoute' : 'HTTPRoute', namespace },
+    toKind: 'Service',
+    to: route.rules.flatMap((rule) => rule.backends).filter(isService).map((backend) => ({ name: backend.service, namespace: backend.namespace ?? namespace })),
+  }, findings);
+  addGrants(scope, api, {
+    name: `${route.name}-tls`,
+    labels,
+    from: { kind: 'Gateway', namespace: gateway.namespace },
+    toKind: 'Secret',
+    to: tls?.secretName && secure.some(({ set }) => !set) ? [{ name: tls.secretName, namespace }] : [],
+  }, findings);
+  if (!tls?.passthrough) {
+    addBackendTlsPolicies(route, gateway, api, scope, findings);
+  }
+  addRouteCertificate(route, Solver.GATEWAY, scope, findings);
+  for (const listener of secure.filter((one) => one.set && attachments.isBrought(one))) {
+    addListenerSet(scope, gateway, api, listener, () => ({ names: [] }), findings);
   }
 }

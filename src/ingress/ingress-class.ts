@@ -1,13 +1,16 @@
-import { ApiObject, JsonPatch } from 'cdk8s';
+import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { addIngresses } from './render';
 import { checkIngressSupport } from './support';
 import { ChartState } from '../core/chart-state';
+import { ClusterState } from '../core/cluster-state';
 import { Findings } from '../core/findings';
 import { OBJECT_NAME, textFormat } from '../core/formats';
 import { Input } from '../core/input';
-import { addObject, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
+import { addClusterObject, Metadata, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
+import { addRouteCertificate } from '../routes/certificate';
+import { Solver } from '../routes/labels';
 import { Route } from '../routes/model';
 import { IRouteTarget, refusal } from '../routes/target';
 
@@ -50,20 +53,14 @@ export class HaproxyIngressClass extends Construct implements IHaproxyIngressCla
     const input = Input.of(props, Findings.of(this));
     this.className = input.get('name').text(OBJECT_NAME) ?? 'haproxy';
     this.targetName = targetNameOf(this.className);
-    this.ingressClass = addObject(this, 'Resource', input.findings, k8s.KubeIngressClass.manifest({
-      metadata: { name: this.className, ...readMetadataOptions(input) },
-      spec: { controller: input.get('controller').text(CONTROLLER) ?? `haproxy.org/ingress-controller/${this.className}` },
-    }));
-    // cdk8s gives every object the chart's namespace, but this kind has none.
-    if (this.ingressClass.metadata.namespace) {
-      this.ingressClass.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
-    }
+    const metadata = { name: this.className, ...readMetadataOptions(input) };
+    this.ingressClass = addIngressClass(this, 'Resource', metadata, input.get('controller').text(CONTROLLER), input.findings);
     input.rejectUnknownKeys();
   }
 
   /** @internal */
   public _addRoute(route: Route, scope: Construct, findings: Findings): void {
-    addRoute(this, route, scope, findings);
+    addIngressRoute(this, route, scope, findings);
   }
 }
 
@@ -79,18 +76,39 @@ export class ReferencedIngressClass extends Construct implements IHaproxyIngress
 
   /** @internal */
   public _addRoute(route: Route, scope: Construct, findings: Findings): void {
-    addRoute(this, route, scope, findings);
+    addIngressRoute(this, route, scope, findings);
   }
 }
 
-function targetNameOf(className: string): string {
+export function addIngressClass(scope: Construct, id: string, metadata: Metadata, controller: string | undefined, findings: Findings): ApiObject {
+  return addClusterObject(scope, id, findings, k8s.KubeIngressClass.manifest({
+    metadata,
+    spec: { controller: controller ?? `haproxy.org/ingress-controller/${metadata.name}` },
+  }));
+}
+
+export function targetNameOf(className: string): string {
   return `IngressClass "${className}"`;
 }
 
-function addRoute(target: IHaproxyIngressClass, route: Route, scope: Construct, findings: Findings): void {
+export function addIngressRoute(target: IHaproxyIngressClass, route: Route, scope: Construct, findings: Findings): void {
   checkIngressSupport(route, refusal(target, findings));
   warnOfListsBesidePassthrough(target, route, scope, findings);
+  addRouteCertificate(route, Solver.INGRESS, scope, findings);
   addIngresses(route, target.className, scope, findings);
+  ingressRoutes(scope, target.className).push({ route, owner: scope });
+}
+
+export interface IngressRoute {
+  readonly route: Route;
+  readonly owner: Construct;
+}
+
+const routesByClass = new ClusterState<IngressRoute[]>();
+
+/** The routes that the app has on a class so far, in all the charts of a cluster. */
+export function ingressRoutes(scope: Construct, className: string): IngressRoute[] {
+  return routesByClass.getOrSet(scope, className, []);
 }
 
 const firstRoutes = new ChartState<{ passthrough?: Construct; listed?: Construct; warned?: boolean }>();

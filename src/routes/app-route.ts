@@ -41,6 +41,6 @@ export class AppRoute extends Construct {
 
   /** The Kubernetes objects that the route became. For a setting that has no prop, call `addJsonPatch` on them. */
   public get apiObjects(): ApiObject[] {
-    return this.node.children.filter(ApiObject.isApiObject);
+    return this.node.findAll().filter(ApiObject.isApiObject);
   }
 }

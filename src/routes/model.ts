@@ -1,4 +1,5 @@
 import { BackendTls, RouteBackend } from './backend-props';
+import { CertificateIssuer } from './certificate-props';
 import { BasicAuth, HeaderChanges, PathType, RouteRedirect, UrlRewrite } from './rule-props';
 import { Metadata } from '../core/objects';
 
@@ -19,6 +20,7 @@ export interface Route extends Metadata {
 
 export interface Tls {
   readonly secretName?: string;
+  readonly issuer?: Required<CertificateIssuer>;
   readonly passthrough: boolean;
   readonly redirect?: HttpsRedirect;
 }
@@ -32,6 +34,8 @@ export interface HttpsRedirect {
 export interface Rule {
   readonly source: string;
   readonly match: Match;
+  /** What to write in place of `match`, for an implementation that would misread it. */
+  readonly spelledAs?: Match[];
   readonly backends: Backend[];
   readonly redirect?: Redirect;
   readonly rewrite?: UrlRewrite;

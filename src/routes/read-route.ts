@@ -1,10 +1,13 @@
 import { Construct } from 'constructs';
+import { readIssuer } from './certificate';
+import { ROUTE_LABEL } from './labels';
 import { Route, Tls } from './model';
 import { readAccess } from './read-access';
 import { forbidHttpSettings } from './read-backends';
 import { DEFAULT_REDIRECT_CODE, readRule, REDIRECT_CODES } from './read-rule';
 import { AppRouteProps, RouteTls } from './route-props';
 import { RouteRule } from './rule-props';
+import { CERTIFICATE_ANNOTATION } from './target';
 import { sortedUnique } from '../core/collections';
 import { HOST_PATTERN, OBJECT_NAME } from '../core/formats';
 import { Input } from '../core/input';
@@ -13,9 +16,6 @@ import { readMetadataOptions, readName, readNamespace } from '../core/objects';
 
 const MOST_HOSTS = 1000;
 const MOST_RULES = 1000;
-
-/** On every object that is a route's alone, so that one selector finds them all. */
-const ROUTE_LABEL = 'cdk8s-haproxy/route';
 
 const NEEDS_DECRYPTING = 'With tls.passthrough the proxy sees no HTTP. Remove one of the two.';
 
@@ -30,6 +30,9 @@ export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route 
   const access = readAccess(input.get('access'));
   const rules = input.get('rules').someItems("List at least one, such as { backends: [{ service: 'web', port: 80 }] }.", MOST_RULES);
 
+  for (const key of Object.keys(annotations).filter((name) => tls?.issuer && CERTIFICATE_ANNOTATION.test(name))) {
+    input.findings.error(`annotations has "${key}", which cert-manager does not apply to the Certificate that tls.issuer declares. Remove one of the two.`);
+  }
   if (tls?.passthrough) {
     input.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);
     rules.forEach(checkPassthroughRule);
@@ -60,6 +63,7 @@ function readTls(input: Input<RouteTls | undefined>): Tls | undefined {
   }
   return {
     secretName: input.get('secretName').text(OBJECT_NAME),
+    issuer: readIssuer(input.get('issuer'), input.get('secretName')),
     passthrough,
     redirect: redirects ? { statusCode: code.oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE, port: port.port() } : undefined,
   };

@@ -1,3 +1,4 @@
+import { CertificateIssuer } from './certificate-props';
 import { RouteAccess, RouteRule } from './rule-props';
 import { IRouteTarget } from './target';
 import { MetadataOptions } from '../core/objects';
@@ -11,6 +12,13 @@ export interface RouteTls {
    * @default - a certificate that the platform already has for the hosts
    */
   readonly secretName?: string;
+
+  /**
+   * Has cert-manager fill and renew that Secret, through a Certificate beside it.
+   *
+   * @default - something else fills the Secret
+   */
+  readonly issuer?: CertificateIssuer;
 
   /**
    * Sends connections on by their SNI, still encrypted. The route then has one rule, with nothing but `backends`.
@@ -43,7 +51,7 @@ export interface RouteTls {
 
 /** Properties for `AppRoute`. Its annotations go on the Ingresses, HTTPRoutes and TLSRoutes. */
 export interface AppRouteProps extends MetadataOptions {
-  /** What serves the route: an ingress class, a Gateway or an edge. */
+  /** What serves the route: an ingress class, a Gateway, an edge or a migration. */
   readonly via: IRouteTarget;
 
   /** The name of the Ingress or HTTPRoute. Any further objects' names are made from it. */

@@ -32,7 +32,7 @@ export function refuseIngressAnnotations(route: Route, refuse: Refuse): void {
     if (HAPROXY_ANNOTATION.test(key)) {
       refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
     } else if (CERTIFICATE_ANNOTATION.test(key)) {
-      refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Declare a Certificate instead.');
+      refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Use tls.issuer instead.');
     }
   }
 }

@@ -7,6 +7,7 @@ import { addObject, Metadata, readLabels } from '../core/objects';
 import { formatTime } from '../haproxy-cfg/values';
 
 export const METRICS_PORT_NAME = 'metrics';
+export const DEFAULT_METRICS_PORT = 9101;
 
 // Not app.kubernetes.io/instance, which Argo CD may overwrite on the Service with its own application's name.
 const METRICS_OF_LABEL = 'cdk8s-haproxy/metrics-of';
@@ -38,7 +39,7 @@ export interface MetricsOptions {
   readonly enabled?: boolean;
 
   /**
-   * The port that serves `/metrics` and a read-only `/stats` page.
+   * The port that serves `/metrics` and a read-only stats page, at `/stats` or on a controller at `/`.
    *
    * @default 9101
    */
@@ -66,7 +67,7 @@ export function addMetrics(
     [input.get('port'), monitor].forEach((setting) => setting.forbid(`Remove it, or remove ${input.path}.enabled.`));
     return undefined;
   }
-  const port = input.get('port').integer(1024, 65535) ?? 9101;
+  const port = input.get('port').integer(1024, 65535) ?? DEFAULT_METRICS_PORT;
   const name = fitName(`${metadata.name}-metrics`, 63);
   const serviceLabels = { [METRICS_OF_LABEL]: metadata.name };
 

@@ -13,7 +13,8 @@ export interface PodOptions {
   /**
    * CPU and memory for the main container. If you set only the memory request or only the limit, the other equals it.
    *
-   * @default - a request of 100m CPU with no limit, and 512Mi of memory as both request and limit
+   * @default - a request of 100m CPU with no limit, and as both request and limit 512Mi of memory, or 1Gi for the ingress
+   * controller and 2Gi for HAProxy Unified Gateway
    */
   readonly resources?: ContainerResources;
 
@@ -119,7 +120,7 @@ export interface PodOptions {
   /**
    * An existing ServiceAccount to run as. Its token is mounted only if you name one.
    *
-   * @default - the namespace's default account, with no token
+   * @default - the namespace's default account, with no token; a controller gets one of its own
    */
   readonly serviceAccountName?: string;
 
@@ -154,13 +155,16 @@ export interface PodSettings {
   readonly container: Omit<k8s.Container, 'name'>;
 }
 
+/** Lets a pod bind ports below 1024. Adding NET_BIND_SERVICE would not do: a process that is not root loses it at exec. */
+export const LOW_PORTS_SYSCTL: k8s.Sysctl = { name: 'net.ipv4.ip_unprivileged_port_start', value: '0' };
+
 export const RESTRICTED_CONTAINER: k8s.SecurityContext = {
   allowPrivilegeEscalation: false,
   capabilities: { drop: ['ALL'] },
 };
 
-export function readPodSettings(input: Input<PodOptions>, selector: Record<string, string>): PodSettings {
-  const resources = readResources(input.get('resources'));
+export function readPodSettings(input: Input<PodOptions>, selector: Record<string, string>, defaultMemoryMiB?: number): PodSettings {
+  const resources = readResources(input.get('resources'), defaultMemoryMiB);
   const userId = input.get('runAsUser').integer(1, 2 ** 31 - 1) ?? DEFAULT_USER_ID;
   const serviceAccountName = input.get('serviceAccountName').text(OBJECT_NAME);
   const labels = readLabels(input.get('podLabels'));

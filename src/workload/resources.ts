@@ -12,12 +12,12 @@ export interface Resources {
   readonly cpuLimitMillis?: number;
 }
 
-export function readResources(input: Input<ContainerResources | undefined>): Resources {
+export function readResources(input: Input<ContainerResources | undefined>, defaultMemoryMiB = DEFAULT_MEMORY_MIB): Resources {
   const cpu = readBounds(input.get('cpu'), cpuMillis);
   const memory = readBounds(input.get('memory'), (size: Input<Size | undefined>) => mebibytes(size, LEAST_MEMORY_MIB));
   const storage = readBounds(input.get('ephemeralStorage'), (size: Input<Size | undefined>) => mebibytes(size, 1));
 
-  const memoryLimitMiB = memory.limit ?? memory.request ?? DEFAULT_MEMORY_MIB;
+  const memoryLimitMiB = memory.limit ?? memory.request ?? defaultMemoryMiB;
   const quantities = (cpus: number | undefined, mib: number, storageMiB: number | undefined): Record<string, k8s.Quantity> => ({
     // In the form that the API server would rewrite them to, so that a diff against the cluster stays empty.
     ...cpus && { cpu: k8s.Quantity.fromString(cpus % 1000 ? `${cpus}m` : `${cpus / 1000}`) },

@@ -32,7 +32,7 @@ export interface RolloutOptions {
   /**
    * The number of pods. A rollout drops no request even with one.
    *
-   * @default - 2, or left to the autoscaler if `autoscaling` is set
+   * @default - 2, or 1 with host ports, or left to the autoscaler if `autoscaling` is set
    */
   readonly replicas?: number;
 
@@ -74,6 +74,8 @@ export interface Workload {
   readonly container: k8s.Container;
   /** The longest that the container takes to exit once it is signalled. */
   readonly drainMillis: number;
+  /** Shell that drains the container, for an image whose stop signal does not. */
+  readonly drainScript?: string;
 }
 
 export interface RolloutObjects {
@@ -91,14 +93,19 @@ export function addRollout(scope: Construct, input: Input<RolloutOptions>, workl
   const selector = { matchLabels: workload.selector };
   const preStopSeconds = readSeconds(input.get('preStopDelay'), Duration.seconds(1)) ?? 5;
   const autoscaling = readAutoscaling(input.get('autoscaling'));
+  // A new pod could not start beside the old one that holds the node's port, so the old one must go first.
+  const surge = container.ports?.some((port) => port.hostPort) ? 0 : 1;
   const replicas = autoscaling
     ? input.get('replicas').forbid('The autoscaler owns the number of pods. Use autoscaling.minReplicas instead.')
-    : input.get('replicas').integer(0, MOST_REPLICAS) ?? 2;
+    : input.get('replicas').integer(0, MOST_REPLICAS) ?? 1 + surge;
+  const preStop = workload.drainScript
+    ? { exec: { command: ['/bin/sh', '-c', `sleep ${preStopSeconds}; ${workload.drainScript}`] } }
+    : { sleep: { seconds: preStopSeconds } };
 
   const podSpec: k8s.PodSpec = {
     ...workload.podSpec,
     terminationGracePeriodSeconds: preStopSeconds + Math.ceil(workload.drainMillis / 1000) + EXIT_MARGIN_SECONDS,
-    containers: [{ ...container, lifecycle: { preStop: { sleep: { seconds: preStopSeconds } } } }],
+    containers: [{ ...container, lifecycle: { preStop } }],
   };
   podSpecErrors(podSpec).forEach((error) => input.findings.error(error));
 
@@ -110,7 +117,7 @@ export function addRollout(scope: Construct, input: Input<RolloutOptions>, workl
       minReadySeconds: (readSeconds(input.get('minReady'), Duration.seconds(0)) ?? 5) || undefined,
       strategy: {
         type: 'RollingUpdate',
-        rollingUpdate: { maxSurge: k8s.IntOrString.fromNumber(1), maxUnavailable: k8s.IntOrString.fromNumber(0) },
+        rollingUpdate: { maxSurge: k8s.IntOrString.fromNumber(surge), maxUnavailable: k8s.IntOrString.fromNumber(1 - surge) },
       },
       template: { metadata: workload.podMetadata, spec: podSpec },
     },

@@ -1,8 +1,10 @@
 import { ApiObject } from 'cdk8s';
 import { k8s, Protocol, ServiceType } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
+import { addressClaim, claim, nodePortClaim } from '../core/cluster-state';
 import { nonEmpty, repeated } from '../core/collections';
-import { CIDR, METADATA_KEY, textFormat } from '../core/formats';
+import { Findings } from '../core/findings';
+import { CIDR, IP_ADDRESS, METADATA_KEY, textFormat } from '../core/formats';
 import { Input } from '../core/input';
 import { addObject, Metadata, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
 
@@ -81,6 +83,13 @@ export interface PublicServiceOptions extends MetadataOptions {
   readonly loadBalancerClass?: string;
 
   /**
+   * The address to ask the load balancer for, for a Service of type LoadBalancer. Not every one takes it.
+   *
+   * @default - chosen by the load balancer
+   */
+  readonly loadBalancerIp?: string;
+
+  /**
    * The CIDR ranges that the load balancer admits, for a Service of type LoadBalancer.
    *
    * @default - every address
@@ -144,13 +153,16 @@ export function addService(scope: Construct, id: string, input: Input<PublicServ
     ports.filter((port) => port.nodePort).forEach((port) => input.findings.error(`${port.path}.nodePort is ${port.nodePort}. ${remedy}`));
   }
   if (type !== ServiceType.LOAD_BALANCER) {
-    input.get('loadBalancerClass').forbid(`That needs ${input.path}.type to be LoadBalancer.`);
+    (['loadBalancerClass', 'loadBalancerIp'] as const).forEach((key) => input.get(key).forbid(`That needs ${input.path}.type to be LoadBalancer.`));
     input.get('loadBalancerSourceRanges').forbid(`Only a load balancer enforces it: set ${input.path}.type to LoadBalancer.`);
   }
   const sourceRanges = input.get('loadBalancerSourceRanges');
   if (sourceRanges.isSet) {
     sourceRanges.someItems('An empty list would admit everyone. List the ranges, or remove the setting.');
   }
+
+  const loadBalancerIp = input.get('loadBalancerIp').text(IP_ADDRESS);
+  claimPorts(scope, plan, loadBalancerIp, input.findings);
 
   return addObject(scope, id, input.findings, k8s.KubeService.manifest({
     metadata: { ...metadata, labels: { ...metadata.labels, ...labels }, annotations: { ...metadata.annotations, ...annotations } },
@@ -168,8 +180,33 @@ export function addService(scope: Construct, id: string, input: Input<PublicServ
       externalTrafficPolicy: input.get('externalTrafficPolicy').oneOf(Object.values(TrafficPolicy))
         ?? (type === ServiceType.CLUSTER_IP ? undefined : plan.trafficPolicy),
       loadBalancerClass: input.get('loadBalancerClass').text(METADATA_KEY),
+      loadBalancerIp,
       loadBalancerSourceRanges: nonEmpty(sourceRanges.texts(CIDR)),
       ipFamilyPolicy: input.get('ipFamilyPolicy').oneOf(Object.values(IpFamilyPolicy)),
     },
   }));
+}
+
+/** Rejects a node port, or a port at a fixed address, that something else in the cluster has. */
+export function claimPorts(scope: Construct, { metadata, ports }: ServicePlan, address: string | undefined, findings: Findings): void {
+  const claimant = `Service ${metadata.namespace}/${metadata.name}`;
+  for (const { port, nodePort, protocol } of ports) {
+    if (nodePort) {
+      claim(scope, claimant, nodePortClaim(nodePort, protocol), findings);
+    }
+    if (address) {
+      claim(scope, claimant, addressClaim(address, port, protocol), findings);
+    }
+  }
+}
+
+/** Reads port numbers by the names of ports. */
+export function readPortNumbers(input: Input<Record<string, number> | undefined>, ports: Pick<Port, 'name'>[]): Map<string, number> {
+  const names = ports.map(({ name }) => name);
+  const numbers = input.entries(PORT_NAME).flatMap(([name, entry]): [string, number][] => {
+    const number = names.includes(name) ? entry.port() : entry.reject(`The public ports are ${names.join(', ')}.`);
+    return number ? [[name, number]] : [];
+  });
+  repeated(numbers.map(([, number]) => number)).forEach((number) => input.findings.error(`${input.path} has ${number} twice. Give each port its own.`));
+  return new Map(numbers);
 }

@@ -5,7 +5,7 @@ import { haproxyContainers } from './containers';
 import { readHardStop } from './drain';
 import { ConfigChangeStrategy, HaproxyWorkloadOptions } from './haproxy-deployment-props';
 import { addMetrics, METRICS_PORT_NAME } from './metrics';
-import { PodSettings, readPodSettings } from './pod';
+import { LOW_PORTS_SYSCTL, PodSettings, readPodSettings } from './pod';
 import { renderPodConfig } from './pod-config';
 import { checkPrivatePorts, checkPublicPorts, HEALTH_PORT_NAME, PrivatePort } from './private-listeners';
 import { addRollout, RolloutObjects } from './rollout';
@@ -108,8 +108,7 @@ export function addWorkload(
       imagePullSecrets: nonEmpty(release.imagePullSecrets.map((name) => ({ name }))),
       securityContext: {
         ...pod.spec.securityContext,
-        // Adding NET_BIND_SERVICE would not do: a process that is not root loses it at exec.
-        sysctls: bindsLowPort ? [{ name: 'net.ipv4.ip_unprivileged_port_start', value: '0' }] : undefined,
+        sysctls: bindsLowPort ? [LOW_PORTS_SYSCTL] : undefined,
       },
       initContainers,
       volumes: [configVolume(configMaps.map(({ name }) => name)), ...volumes.volumes],

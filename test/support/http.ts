@@ -1,3 +1,5 @@
+import { randomInt } from 'crypto';
+import { once } from 'events';
 import * as http from 'http';
 import * as https from 'https';
 import * as net from 'net';
@@ -40,12 +42,17 @@ export async function eventually<T>(attempt: () => T | Promise<T>, seconds = 20)
   }
 }
 
+let nextPort = randomInt(12_000, 29_000);
+
+/** From below the range that the kernel hands out, so that no client or other server takes one meanwhile. */
 export async function freePorts(count: number): Promise<number[]> {
-  const servers = await Promise.all(Array.from({ length: count }, () => new Promise<net.Server>((resolve) => {
-    const server: net.Server = net.createServer().listen(0, '127.0.0.1', () => resolve(server));
-  })));
-  const ports = servers.map((server) => (server.address() as net.AddressInfo).port);
-  await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));
+  const ports: number[] = [];
+  while (ports.length < count) {
+    const port = nextPort++;
+    const server = net.createServer().listen(port, '127.0.0.1');
+    ports.push(...await once(server, 'listening').then(() => [port], () => []));
+    await new Promise((resolve) => server.close(resolve));
+  }
   return ports;
 }
 

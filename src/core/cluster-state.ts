@@ -1,0 +1,46 @@
+import { Chart } from 'cdk8s';
+import { Construct, IConstruct } from 'constructs';
+import { Findings } from './findings';
+
+/** The context key that tells apart the charts of one app that go to different clusters. */
+const CLUSTER_CONTEXT = 'cdk8s-haproxy:cluster';
+
+export const OTHER_CLUSTER = `If the charts go to different clusters, say so with chart.node.setContext('${CLUSTER_CONTEXT}', name).`;
+
+/** What the constructs of one cluster know about each other, by key. That is all of an app's charts, unless context says otherwise. */
+export class ClusterState<V> {
+  private readonly apps = new WeakMap<IConstruct, Map<string, V>>();
+
+  /** The value that `key` already has in the cluster of `construct`, or else `value`, which it has from now on. */
+  public getOrSet(construct: IConstruct, key: string, value: V): V {
+    const values = this.apps.get(construct.node.root) ?? new Map<string, V>();
+    this.apps.set(construct.node.root, values);
+    const fullKey = JSON.stringify([construct.node.tryGetContext(CLUSTER_CONTEXT), key]);
+    return values.get(fullKey) ?? values.set(fullKey, value).get(fullKey)!;
+  }
+}
+
+const claims = new ClusterState<{ claimant: string; owner: Construct }>();
+
+/**
+ * Rejects something that a cluster has only once, if another claimant has it.
+ *
+ * @param claimant names an object. The same one in two charts is taken to be for two clusters.
+ * @param thing starts a sentence, such as `The ingress class "haproxy"`
+ */
+export function claim(owner: Construct, claimant: string, thing: string, findings: Findings): void {
+  const first = claims.getOrSet(owner, thing, { claimant, owner });
+  if (first.claimant !== claimant) {
+    const elsewhere = Chart.of(first.owner) === Chart.of(owner) ? '' : ` ${OTHER_CLUSTER}`;
+    findings.error(`${thing} is also claimed by ${first.owner.node.path}, and the two would fight over it. Change one of them.${elsewhere}`);
+  }
+}
+
+/** A host port and a node port of one number are the same claim: whichever rule comes first on the node takes the traffic. */
+export function nodePortClaim(port: number, protocol = 'TCP'): string {
+  return `The nodes' port ${port}/${protocol}`;
+}
+
+export function addressClaim(address: string, port: number, protocol = 'TCP'): string {
+  return `Port ${port}/${protocol} at ${address.toLowerCase()}`;
+}

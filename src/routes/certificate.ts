@@ -1,0 +1,76 @@
+import { ApiObject, Lazy } from 'cdk8s';
+import { Construct } from 'constructs';
+import { CertificateIssuer } from './certificate-props';
+import { CERT_MANAGER_GROUP, Solver, SOLVER_LABEL } from './labels';
+import { Route } from './model';
+import { ChartState } from '../core/chart-state';
+import { sortedUnique } from '../core/collections';
+import { Findings } from '../core/findings';
+import { OBJECT_NAME, textFormat } from '../core/formats';
+import { Input } from '../core/input';
+import { addObject, readName } from '../core/objects';
+
+const KIND = textFormat(/^[A-Z][A-Za-z0-9]*$/, 63, 'a kind, such as "ClusterIssuer" or "Issuer"');
+
+export type Issuer = Required<CertificateIssuer>;
+
+export interface CertificatePlan {
+  readonly secretName: string;
+  readonly namespace?: string;
+  readonly hosts: string[];
+  readonly issuer: Issuer;
+  /** Where ACME challenges for the hosts arrive. */
+  readonly solver?: Solver;
+  readonly annotations?: Record<string, string>;
+  /** The other fields of the spec. */
+  readonly spec?: object;
+}
+
+interface Declared {
+  readonly settings: string;
+  readonly solver?: Solver;
+  readonly hosts: string[];
+  readonly owner: Construct;
+}
+
+const declared = new ChartState<Declared>();
+
+export function readIssuer(input: Input<CertificateIssuer | undefined>, secretName: Input<string | undefined>): Issuer | undefined {
+  if (!input.isSet) {
+    return undefined;
+  }
+  secretName.required(`Name the Secret that ${input.path} is to fill.`);
+  return {
+    name: readName(input.get('name'), OBJECT_NAME),
+    kind: input.get('kind').text(KIND) ?? 'ClusterIssuer',
+    group: input.get('group').text(OBJECT_NAME) ?? CERT_MANAGER_GROUP,
+  };
+}
+
+export function addRouteCertificate({ tls, namespace, hosts }: Route, solver: Solver | undefined, scope: Construct, findings: Findings): void {
+  if (tls?.issuer && tls.secretName) {
+    addCertificate(scope, { secretName: tls.secretName, namespace, hosts, issuer: tls.issuer, solver }, findings);
+  }
+}
+
+/**
+ * Adds a Certificate beside its Secret, and named after it, as cert-manager names the one that it makes for an Ingress.
+ * Of two for one Secret only one would issue, so a second use adds its hosts to the first, and returns nothing.
+ */
+export function addCertificate(scope: Construct, plan: CertificatePlan, findings: Findings): ApiObject | undefined {
+  const { secretName, namespace, issuer, solver, annotations, spec } = plan;
+  const own = { settings: JSON.stringify([issuer, annotations, spec]), solver, hosts: [], owner: scope };
+  const first = declared.getOrSet(scope, `${namespace}/${secretName}`, own);
+  first.hosts.push(...plan.hosts);
+  if (first.settings !== own.settings) {
+    findings.error(`The Secret "${secretName}" is issued with other settings in ${first.owner.node.path}. Make the two agree, or use two Secrets.`);
+  } else if (first.solver !== solver) {
+    findings.error(`The Secret "${secretName}" is also used by ${first.owner.node.path}, whose traffic goes elsewhere, but one solver must answer for all its hosts. Move the two together, or use two Secrets.`);
+  }
+  return first !== own ? undefined : addObject(scope, `Certificate-${namespace}-${secretName}`, findings, {
+    apiVersion: `${CERT_MANAGER_GROUP}/v1`,
+    kind: 'Certificate',
+    metadata: { name: secretName, namespace, annotations, labels: solver && { [SOLVER_LABEL]: solver } },
+    spec: { ...spec, secretName, issuerRef: issuer, dnsNames: Lazy.any({ produce: () => sortedUnique(first.hosts) }) },
+  });
+}

@@ -1,0 +1,16 @@
+/*
+ * Labels that users select by and that `migrate verify` reads, also on objects from older releases. They must not change.
+ */
+
+/** On every object that is a route's alone, so that one selector finds them all. */
+export const ROUTE_LABEL = 'cdk8s-haproxy/route';
+
+/** On a Certificate. An ACME issuer chooses its HTTP-01 solver by it. */
+export const SOLVER_LABEL = 'cdk8s-haproxy/solver';
+
+export enum Solver {
+  INGRESS = 'ingress',
+  GATEWAY = 'gateway',
+}
+
+export const CERT_MANAGER_GROUP = 'cert-manager.io';

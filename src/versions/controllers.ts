@@ -1,0 +1,63 @@
+import { ImageOptions, imageReference, readImageOptions } from './image';
+import { textFormat } from '../core/formats';
+import { Input } from '../core/input';
+
+/** The release of a controller that this library is written for. */
+export interface ControllerPin extends ImageOptions {
+  readonly title: string;
+  readonly repository: string;
+  readonly tag: string;
+  readonly licence: string;
+  /** The minor versions of Kubernetes that its makers test it on, if they say. */
+  readonly testedKubernetes?: [number, number];
+  readonly gatewayApi?: string[];
+}
+
+export const HAPROXY_LICENCE = 'GPL-2.0-or-later';
+
+export const INGRESS_CONTROLLER: ControllerPin = {
+  title: 'HAProxy Kubernetes Ingress Controller',
+  repository: 'docker.io/haproxytech/kubernetes-ingress',
+  tag: '3.2.15',
+  digest: 'sha256:6185ab228aa6a8f56fd8909e55fa4bbf82f6c765a28fe7e6cea69a7668f487e8',
+  licence: 'Apache-2.0',
+  testedKubernetes: [32, 34],
+};
+
+export const UNIFIED_GATEWAY: ControllerPin = {
+  title: 'HAProxy Unified Gateway',
+  repository: 'docker.io/haproxytech/haproxy-unified-gateway',
+  tag: '1.0.7',
+  licence: 'Apache-2.0',
+  gatewayApi: ['1.3', '1.4', '1.5'],
+};
+
+const OLDEST_KUBERNETES = 30;
+
+/** The oldest minor version of Kubernetes for each Gateway API. From 1.5 the CRDs use a CEL function that 1.30 lacks. */
+export const KUBERNETES_FOR_GATEWAY_API: Record<string, number> = { 1.3: OLDEST_KUBERNETES, 1.4: OLDEST_KUBERNETES, 1.5: 31, 1.6: 31 };
+
+const KUBERNETES_VERSION = textFormat(/^v?1\.[0-9]{1,3}(?:\.[0-9]+(?:[-+][\w.+-]+)?)?$/, 64, 'a version such as "1.34" or "v1.34.3+k3s1"');
+
+/** The pinned image with the user's overrides. The pinned digest goes with the pinned tag. */
+export function readControllerImage(input: Input<ImageOptions | undefined>, pin: ControllerPin): string {
+  const { repository = pin.repository, tag = pin.tag, digest } = readImageOptions(input);
+  const series = (text: string): string | undefined => /^v?([0-9]+\.[0-9]+)/.exec(text)?.[1];
+  if ((series(tag) ?? series(pin.tag)) !== series(pin.tag)) {
+    input.get('tag').reject(`The flags, rights and routing rules here are those of ${pin.title} ${series(pin.tag)}. Use a tag of that series.`);
+  }
+  return imageReference({ repository, tag, digest: digest ?? (tag === pin.tag ? pin.digest : undefined) });
+}
+
+/** Rejects a Kubernetes that cannot run what else was chosen. */
+export function checkKubernetesVersion(input: Input<string | undefined>, pin?: ControllerPin, gatewayApi?: string): void {
+  const minor = Number(input.text(KUBERNETES_VERSION)?.split('.')[1]);
+  const [oldestTested, newestTested] = pin?.testedKubernetes ?? [0, Infinity];
+  if (minor < OLDEST_KUBERNETES) {
+    input.reject(`This library needs Kubernetes 1.${OLDEST_KUBERNETES} or later. Upgrade the cluster.`);
+  } else if (gatewayApi && minor < KUBERNETES_FOR_GATEWAY_API[gatewayApi]) {
+    input.reject(`Gateway API ${gatewayApi} needs Kubernetes 1.${KUBERNETES_FOR_GATEWAY_API[gatewayApi]} or later. Use an earlier gatewayApiVersion.`);
+  } else if (minor < oldestTested || minor > newestTested) {
+    input.warn(`${pin!.title} ${pin!.tag} is tested by its makers on Kubernetes 1.${oldestTested} to 1.${newestTested}.`);
+  }
+}

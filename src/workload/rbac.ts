@@ -1,0 +1,39 @@
+import { k8s } from 'cdk8s-plus-30';
+import { Construct } from 'constructs';
+import { Findings } from '../core/findings';
+import { fitName } from '../core/names';
+import { addClusterObject, addObject, Metadata } from '../core/objects';
+
+export const READ = ['get', 'list', 'watch'];
+
+export interface Rights {
+  readonly cluster: k8s.PolicyRule[];
+  readonly ownNamespace?: k8s.PolicyRule[];
+}
+
+export function allow(apiGroup: string, resources: string[], verbs: string[]): k8s.PolicyRule {
+  return { apiGroups: [apiGroup], resources, verbs };
+}
+
+/**
+ * Adds roles and binds them to a ServiceAccount. Returns its name.
+ *
+ * @param existingAccount the user's own; without it, one is added
+ */
+export function addRights(scope: Construct, metadata: Metadata, rights: Rights, existingAccount: string | undefined, findings: Findings): string {
+  const name = existingAccount ?? addObject(scope, 'ServiceAccount', findings, k8s.KubeServiceAccount.manifest({ metadata })).name;
+  const subjects = [{ kind: 'ServiceAccount', name, namespace: metadata.namespace }];
+  const apiGroup = 'rbac.authorization.k8s.io';
+
+  // With the namespace in it, so that controllers of one name in two namespaces do not share a binding.
+  const clusterWide = { ...metadata, name: fitName(`${metadata.name}.${metadata.namespace}`), namespace: undefined };
+  addClusterObject(scope, 'ClusterRole', findings, k8s.KubeClusterRole.manifest({ metadata: clusterWide, rules: rights.cluster }));
+  addClusterObject(scope, 'ClusterRoleBinding', findings, k8s.KubeClusterRoleBinding.manifest({
+    metadata: clusterWide, subjects, roleRef: { apiGroup, kind: 'ClusterRole', name: clusterWide.name },
+  }));
+  if (rights.ownNamespace) {
+    addObject(scope, 'Role', findings, k8s.KubeRole.manifest({ metadata, rules: rights.ownNamespace }));
+    addObject(scope, 'RoleBinding', findings, k8s.KubeRoleBinding.manifest({ metadata, subjects, roleRef: { apiGroup, kind: 'Role', name: metadata.name } }));
+  }
+  return name;
+}
