@@ -68,7 +68,9 @@ new JsonFile(project, 'examples/tsconfig.json', {
 });
 
 // Each directory may import only from the layers below it.
-const layers = [['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['analysis'], ['live'], ['cli']];
+const layers = [
+  ['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['migration'], ['analysis'], ['live'], ['cli'],
+];
 project.eslint!.addRules({
   'import/no-cycle': 'error',
   'import/no-restricted-paths': ['error', {

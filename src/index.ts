@@ -33,3 +33,7 @@ export { HaproxyUnifiedGateway, type HaproxyUnifiedGatewayProps } from './gatewa
 export * from './edge/edge-props';
 export * from './edge/haproxy-edge';
 export * from './edge/option-props';
+
+export * from './migration/acme-cluster-issuer';
+export * from './migration/ingress-to-gateway-migration';
+export * from './migration/migration-props';

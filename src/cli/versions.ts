@@ -2,11 +2,13 @@ import { Command } from 'commander';
 import { printJson } from './options';
 import { table } from './table';
 import { CATALOGUE, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY } from '../versions/catalogue';
+import { HAPROXY_LICENCE, INGRESS_CONTROLLER, KUBERNETES_FOR_GATEWAY_API, UNIFIED_GATEWAY } from '../versions/controllers';
+import { imageReference } from '../versions/image';
 import { FEATURE_GATES, HaproxyFeature } from '../versions/series';
 
 export function versionsCommand(): Command {
   return new Command('versions')
-    .description('list the HAProxy series, their images and their features')
+    .description('list the HAProxy series and the controllers, with their images, features and licences')
     .option('--json', 'print JSON')
     .action(printVersions);
 }
@@ -22,8 +24,18 @@ function printVersions(options: { json?: boolean }): void {
   }));
   const features = Object.entries(FEATURE_GATES).map(([name, gate]) => ({ name, since: gate.since.name, otherwise: gate.otherwise ?? null }));
 
+  const controllers = [INGRESS_CONTROLLER, UNIFIED_GATEWAY].map((pin) => ({
+    name: pin.title,
+    version: pin.tag,
+    image: imageReference(pin),
+    licence: pin.licence,
+    testedKubernetes: pin.testedKubernetes?.map((minor) => `1.${minor}`) ?? null,
+    gatewayApi: pin.gatewayApi ?? null,
+  }));
+  const gatewayApi = Object.entries(KUBERNETES_FOR_GATEWAY_API).map(([version, minor]) => ({ version, oldestKubernetes: `1.${minor}` }));
+
   if (options.json) {
-    printJson({ series, features });
+    printJson({ series, features, haproxyLicence: HAPROXY_LICENCE, controllers, gatewayApi });
     return;
   }
   console.log(table([
@@ -35,4 +47,14 @@ function printVersions(options: { json?: boolean }): void {
     ['FEATURE', 'SINCE', 'BEFORE THAT'],
     ...features.map((row) => [row.name, row.since, row.otherwise ?? '-']),
   ]));
+  console.log();
+  console.log(table([
+    ['CONTROLLER', 'LICENCE', 'TESTED KUBERNETES', 'GATEWAY API', 'IMAGE'],
+    ...controllers.map((row) => [
+      row.name, row.licence, row.testedKubernetes?.join(' to ') ?? '-', row.gatewayApi ? `${row.gatewayApi.join(', ')} (experimental)` : '-', row.image,
+    ]),
+  ]));
+  console.log();
+  console.log(table([['GATEWAY API', 'OLDEST KUBERNETES'], ...gatewayApi.map((row) => [row.version, row.oldestKubernetes])]));
+  console.log(`\nHAProxy Community, which is also inside both controllers' images, is under the GPLv2 (${HAPROXY_LICENCE}).`);
 }

@@ -2,8 +2,8 @@ import { CONNECT_TIMEOUT_MILLIS, RETURN_NOT_FOUND, ruleBackend, tunnelTimeout } 
 import { Certificate, renderCertificateList } from './certificates';
 import { httpFrontend, sniFrontend, tcpFrontend } from './frontends';
 import {
-  ACME_BACKEND, CERTIFICATES_FILE, HOP_BACKEND, HTTP_DEFAULTS, NOT_FOUND_BACKEND, routeId, ROUTES_FILE, SHARED_DEFAULTS, SPOA_BACKEND, SPOE_FILE,
-  TCP_DEFAULTS, tcpPortName,
+  ACME_BACKEND, CERTIFICATES_FILE, HOP_BACKEND, HTTP_DEFAULTS, NOT_FOUND_BACKEND, PLAIN_SUFFIX, routeId, ROUTES_FILE, SHARED_DEFAULTS,
+  SPOA_BACKEND, SPOE_FILE, TCP_DEFAULTS, tcpPortName,
 } from './names';
 import { renderRoutesMap } from './routes-map';
 import { hasName, NAMES_RESOLVERS, PODS_RESOLVERS, serverLines } from './servers';
@@ -49,6 +49,8 @@ export function renderEdge(declared: Member[], settings: EdgeSettings, findings:
     ]),
     ...members.flatMap((member) => [...member.route.rules].sort((a, b) => comparePrecedence(b.match, a.match))
       .map((rule) => ruleBackend(member.route, rule, onPublicHost.has(member), settings))),
+    ...members.map(({ route }) => route.tls?.plainRule
+      && ruleBackend({ ...route, name: route.name + PLAIN_SUFFIX, tls: undefined }, route.tls.plainRule, true, settings)),
     // HAProxy warns of a defaults section that some proxies name and others merely follow.
     raw.sections && `defaults edge:raw-defaults from ${HTTP_DEFAULTS}\n\n${raw.sections}\n`,
   ];

@@ -1,8 +1,8 @@
 import { addressRules } from './backends';
 import { isWildcard } from './hosts';
 import {
-  ACME_BACKEND, CERTIFICATES_FILE, HOP_BACKEND, HTTP_DEFAULTS, HTTP_FRONTEND, NOT_FOUND_BACKEND, PRIVATE_SIDE, ROUTES_FILE, SNI_FRONTEND,
-  TCP_DEFAULTS, tcpPortName,
+  ACME_BACKEND, CERTIFICATES_FILE, HOP_BACKEND, HTTP_DEFAULTS, HTTP_FRONTEND, NOT_FOUND_BACKEND, PLAIN_SUFFIX, PRIVATE_SIDE, ROUTES_FILE,
+  SNI_FRONTEND, TCP_DEFAULTS, tcpPortName,
 } from './names';
 import { Flag, pathKey, pathLookup } from './routes-map';
 import { EdgeSettings, TcpPort } from './settings';
@@ -123,7 +123,7 @@ function httpsRedirects(sites: Site[], settings: EdgeSettings): string[] {
     redirect({ statusCode: DEFAULT_REDIRECT_CODE, port: settings.httpsPort }, unlessAcme(`routed !${Flag.PLAIN}`)),
     '# A passthrough host here is on a reused connection. On 421, the browser opens a new one.',
     `http-request return status 421 if tls ${Flag.PASSTHROUGH}`,
-    `http-request unset-var(txn.backend) if !tls ${Flag.PASSTHROUGH}`,
+    `http-request set-var(txn.backend) var(txn.backend),concat(${PLAIN_SUFFIX}) if !tls ${Flag.PASSTHROUGH}`,
   ];
 }
 

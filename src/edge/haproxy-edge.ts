@@ -11,7 +11,8 @@ import { VmPlatform, writeAfterSynth } from './vm';
 import { Findings } from '../core/findings';
 import { SERVICE_NAME } from '../core/formats';
 import { Input } from '../core/input';
-import { readName } from '../core/objects';
+import { readName, readNamespace } from '../core/objects';
+import { addRouteCertificate } from '../routes/certificate';
 import { Route } from '../routes/model';
 import { IRouteTarget, refusal } from '../routes/target';
 
@@ -29,6 +30,9 @@ interface Rendered {
 export class HaproxyEdge extends Construct implements IRouteTarget {
   /** The name of the edge. */
   public readonly name: string;
+
+  /** The namespace of the objects, if it runs on Kubernetes and the props or the chart name one. */
+  public readonly namespace?: string;
 
   public readonly targetName: string;
 
@@ -50,6 +54,7 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
     const onVm = input.get('vm').isSet;
     const platform = onVm ? new VmPlatform(input, listening) : new KubernetesPlatform(this, this.name, input, listening);
     this.settings = readSettings(input, listening, platform, refusal(this, input.findings));
+    this.namespace = onVm ? undefined : readNamespace(input.get('namespace'), this);
     if (onVm) {
       writeAfterSynth(this, this.name, input, () => this.files);
     }
@@ -88,6 +93,7 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
     const refuse = refusal(this, findings);
     checkEdgeSupport(route, this.settings, refuse);
     this.settings.platform.checkRoute(route, scope, refuse);
+    addRouteCertificate(route, undefined, scope, findings);
 
     const namesake = this.members.get(routeId(route));
     if (this.rendered) {

@@ -3,7 +3,7 @@ import { Platform } from './platform';
 import { repeated } from '../core/collections';
 import { formatTime } from '../haproxy-cfg/values';
 import { socketAddress } from '../haproxy-cfg/write';
-import { BackendTls } from '../routes/backend-props';
+import { BackendTls, RouteBackend } from '../routes/backend-props';
 import { Backend, Check } from '../routes/model';
 import { Refuse } from '../routes/target';
 
@@ -67,7 +67,7 @@ export function serverLines(backends: Backend[], context: ServerContext): string
 }
 
 /** Named after where it leads, so that a new address is a new server and the old one can drain. */
-function serverName({ address, service, namespace, port }: Backend): string {
+export function serverName({ address, service, namespace, port }: RouteBackend): string {
   return `${address ?? [service, namespace].filter(Boolean).join('.')}:${port}`;
 }
 

@@ -11,6 +11,7 @@ import { formatTime } from '../haproxy-cfg/values';
 import { BackendTls } from '../routes/backend-props';
 import { isService, Route } from '../routes/model';
 import { BasicAuth } from '../routes/rule-props';
+import { Refuse } from '../routes/target';
 import { OLDEST_CONFIG_SERIES } from '../versions/catalogue';
 import { readSeries, spoaModeOf } from '../versions/release';
 
@@ -81,7 +82,10 @@ export class VmPlatform implements Platform {
     ];
   }
 
-  public checkRoute(route: Route, owner: Construct): void {
+  public checkRoute(route: Route, owner: Construct, refuse: Refuse): void {
+    if (route.tls?.issuer) {
+      refuse('tls.issuer', 'cert-manager fills Secrets, and a VM reads files', 'Remove it, and put the certificate in vm.secretsDirectory.');
+    }
     if (this.warnsOfServices && route.rules.some((rule) => rule.backends.some(isService))) {
       this.warnsOfServices = false;
       this.input.findings.warn(`${owner.node.path} has a Service for a backend, so the VM must be able to resolve and reach the cluster's names. Set dns once it can, or use address.`);

@@ -12,6 +12,7 @@ import { splitStably } from './split';
 import { checkGatewaySupport } from './support';
 import { groupBy } from '../core/collections';
 import { Findings } from '../core/findings';
+import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
 import { addRouteCertificate } from '../routes/certificate';
@@ -38,6 +39,10 @@ export interface GatewayContext {
   readonly api: GatewayApi;
   readonly profile: GatewayProfile;
   readonly attachments: Attachments;
+}
+
+export function readGateway(input: Input<IPlatformGateway | undefined>): IPlatformGateway | undefined {
+  return input.check((value) => value._context !== undefined, 'Use a PlatformGateway, or PlatformGateway.fromAttributes(...).');
 }
 
 /** Refuses each part of a route that Gateway API, or this implementation of it, cannot express. */

@@ -80,6 +80,11 @@ export class ReferencedIngressClass extends Construct implements IHaproxyIngress
   }
 }
 
+export function readIngressClass(input: Input<IHaproxyIngressClass | undefined>): IHaproxyIngressClass | undefined {
+  const remedy = 'Use a HaproxyIngressController, or HaproxyIngressController.fromClassName(...).';
+  return input.check((value) => typeof value._addRoute === 'function' && value.className !== undefined, remedy);
+}
+
 export function addIngressClass(scope: Construct, id: string, metadata: Metadata, controller: string | undefined, findings: Findings): ApiObject {
   return addClusterObject(scope, id, findings, k8s.KubeIngressClass.manifest({
     metadata,

@@ -23,6 +23,8 @@ export interface Tls {
   readonly issuer?: Required<CertificateIssuer>;
   readonly passthrough: boolean;
   readonly redirect?: HttpsRedirect;
+  /** What serves plain HTTP for a passthrough host. Only a migration's routes on an edge have one. */
+  readonly plainRule?: Rule;
 }
 
 export interface HttpsRedirect {

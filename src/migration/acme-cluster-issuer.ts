@@ -1,0 +1,94 @@
+import { ApiObject } from 'cdk8s';
+import { Construct } from 'constructs';
+import { Findings } from '../core/findings';
+import { OBJECT_NAME, textFormat } from '../core/formats';
+import { Input } from '../core/input';
+import { addClusterObject, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
+import { gatewayRef } from '../gateway/listener-sets';
+import { IPlatformGateway, readGateway } from '../gateway/render';
+import { IHaproxyIngressClass, readIngressClass } from '../ingress/ingress-class';
+import { CERT_MANAGER_GROUP, Solver, SOLVER_LABEL } from '../routes/labels';
+
+const DIRECTORY_URL = textFormat(/^https:\/\/[!-~]+$/, 1024, 'the https URL of an ACME directory');
+const EMAIL = textFormat(/^[^\s@]+@[^\s@]+$/, 254, 'an email address');
+
+/** Properties for `AcmeClusterIssuer`. Set `ingress`, `gateway` or both. */
+export interface AcmeClusterIssuerProps extends MetadataOptions {
+  /** The name of the ClusterIssuer. */
+  readonly name: string;
+
+  /** The URL of the ACME server's directory. */
+  readonly server: string;
+
+  /**
+   * The address that the ACME account is registered with.
+   *
+   * @default - none
+   */
+  readonly email?: string;
+
+  /**
+   * The Secret, in cert-manager's namespace, with the account's key. To keep an account, give the name that it has now.
+   *
+   * @default - `<name>-account`
+   */
+  readonly accountSecretName?: string;
+
+  /**
+   * The ingress class that answers the challenges of every Certificate that has not moved to the Gateway.
+   *
+   * @default - the Gateway answers all challenges
+   */
+  readonly ingress?: IHaproxyIngressClass;
+
+  /**
+   * The Gateway that answers the challenges of its own routes' Certificates. cert-manager needs its Gateway support on.
+   *
+   * @default - the ingress class answers all challenges
+   */
+  readonly gateway?: IPlatformGateway;
+}
+
+/** A cert-manager ClusterIssuer whose HTTP-01 challenges are answered where each Certificate's traffic goes. */
+export class AcmeClusterIssuer extends Construct {
+  /** The name of the ClusterIssuer. */
+  public readonly name: string;
+
+  /** The ClusterIssuer, which is also the default child. For a DNS-01 solver, call `addJsonPatch` on it. */
+  public readonly clusterIssuer: ApiObject;
+
+  constructor(scope: Construct, id: string, props: AcmeClusterIssuerProps) {
+    super(scope, id);
+    const input = Input.of(props, Findings.of(this));
+    const name = this.name = readName(input.get('name'), OBJECT_NAME);
+    if (!input.get('gateway').isSet) {
+      input.get('ingress').required('Something must answer the challenges. Set it, or gateway.');
+    }
+    const [ingress, gateway] = [readIngressClass(input.get('ingress')), readGateway(input.get('gateway'))];
+    if (gateway && !gateway.namespace) {
+      input.get('gateway').reject("A challenge's route must name the Gateway's namespace. Set the Gateway's or its chart's.");
+    }
+
+    this.clusterIssuer = addClusterObject(this, 'Resource', input.findings, {
+      apiVersion: `${CERT_MANAGER_GROUP}/v1`,
+      kind: 'ClusterIssuer',
+      metadata: { name, ...readMetadataOptions(input) },
+      spec: {
+        acme: {
+          server: readName(input.get('server'), DIRECTORY_URL),
+          email: input.get('email').text(EMAIL),
+          privateKeySecretRef: { name: input.get('accountSecretName').text(OBJECT_NAME) ?? `${name}-account` },
+          solvers: [
+            ingress && { http01: { ingress: { ingressClassName: ingress.className, serviceType: 'ClusterIP' } } },
+            gateway && {
+              // cert-manager takes the solver that matches the most labels.
+              selector: ingress && { matchLabels: { [SOLVER_LABEL]: Solver.GATEWAY } },
+              http01: { gatewayHTTPRoute: { parentRefs: [gatewayRef(gateway)], serviceType: 'ClusterIP' } },
+            },
+          ].filter(Boolean),
+        },
+      },
+    });
+    input.rejectUnknownKeys();
+  }
+}

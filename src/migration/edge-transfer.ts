@@ -1,0 +1,108 @@
+import { Construct } from 'constructs';
+import { EDGE_ANNOTATION, EDGE_SERVER_ANNOTATION, PERCENT_ANNOTATION } from './markers';
+import { EdgeTransfer, EdgeUpstream, MigrationStage } from './migration-props';
+import { Findings } from '../core/findings';
+import { HOSTNAME, IP_ADDRESS, NAMESPACE, SERVICE_NAME } from '../core/formats';
+import { Input } from '../core/input';
+import { fitName } from '../core/names';
+import { HaproxyEdge } from '../edge/haproxy-edge';
+import { serverName } from '../edge/servers';
+import { checkAgainstOtherRoutes } from '../routes/conflicts';
+import { Backend, Route, Rule } from '../routes/model';
+import { PathType } from '../routes/rule-props';
+
+const ADDRESS = { description: 'an IP address or a DNS name', accepts: (text: string) => IP_ADDRESS.accepts(text) || HOSTNAME.accepts(text) };
+const NO_CHANGES = { set: {}, add: {}, remove: [] };
+
+type Upstream = Record<'plain' | 'secure', Omit<Backend, 'weight'>>;
+
+/** Routes a migration's hosts through an edge, to the ingress controller and the Gateway by weight. */
+export class EdgeFront {
+  public static read(input: Input<EdgeTransfer | undefined>, scope: Construct): EdgeFront | undefined {
+    if (!input.isSet) {
+      return undefined;
+    }
+    const remedy = 'Use a HaproxyEdge.';
+    const edge = input.get('via').required(remedy).check<HaproxyEdge>((via) => via.targetName?.startsWith('edge '), remedy);
+    const [ingress, gateway] = [readUpstream(input.get('ingress')), readUpstream(input.get('gateway'))];
+    const percent = input.get('gatewayPercent').integer(0, 100) ?? 100;
+    const shared = (['plain', 'secure'] as const).find((side) => serverName(ingress[side]) === serverName(gateway[side]));
+    if (shared && !input.findings.failed) {
+      input.findings.error(`${input.path}.ingress and ${input.path}.gateway are both at ${serverName(ingress[shared])}, where only one controller can serve a host. Give the Gateway an address of its own.`);
+    }
+    return edge && !input.findings.failed ? new EdgeFront(new Construct(scope, 'Edge'), edge, ingress, gateway, percent) : undefined;
+  }
+
+  private readonly hosts = new Set<string>();
+
+  private constructor(
+    private readonly scope: Construct,
+    private readonly edge: HaproxyEdge,
+    private readonly ingress: Upstream,
+    private readonly gateway: Upstream,
+    private readonly cutoverPercent: number,
+  ) {}
+
+  public percentAt(stage: MigrationStage): number {
+    return { ingress: 0, dual: 0, cutover: this.cutoverPercent, gateway: 100 }[stage];
+  }
+
+  public annotationsAt(stage: MigrationStage): Record<string, string> {
+    const { name, namespace } = this.edge;
+    return {
+      [PERCENT_ANNOTATION]: String(this.percentAt(stage)),
+      ...namespace && { [EDGE_ANNOTATION]: `${namespace}/${name}`, [EDGE_SERVER_ANNOTATION]: serverName(this.gateway.secure) },
+    };
+  }
+
+  public add(route: Route, stage: MigrationStage, findings: Findings): void {
+    const listed = route.rules.find(({ access }) => access.allow ?? access.deny);
+    if (listed && !this.ingress.secure.proxyProtocol) {
+      findings.error(`${listed.source} has an allow or deny list, but behind the migration's edge the controller sees only the edge's address. Set edge.ingress.proxyProtocol, and the controller's "proxy-protocol" setting.`);
+    }
+    // Routes that share a host are at one stage, so the first speaks for all.
+    for (const host of route.hosts.filter((one) => !this.hosts.has(one) && this.hosts.add(one))) {
+      const edgeRoute = this.routeFor(host, this.percentAt(stage));
+      const owner = new Construct(this.scope, host);
+      const own = Findings.of(owner);
+      checkAgainstOtherRoutes(edgeRoute, owner, this.edge, own);
+      this.edge._addRoute(edgeRoute, owner, own);
+    }
+  }
+
+  private routeFor(host: string, percent: number): Route {
+    const rule = (side: keyof Upstream, rawConfig: string[] = []): Rule => ({
+      source: 'edge',
+      match: { pathType: PathType.PREFIX, path: '/', methods: [], headers: {}, query: {} },
+      backends: [{ ...this.ingress[side], weight: 100 - percent }, { ...this.gateway[side], weight: percent }],
+      requestHeaders: NO_CHANGES,
+      responseHeaders: NO_CHANGES,
+      access: { sources: [] },
+      rawConfig,
+    });
+    // From the first percent on, only the Gateway has the solver.
+    const challenges = percent % 100 === 0 ? [] : [`use-server ${serverName(this.gateway.plain)} if { path_beg /.well-known/acme-challenge/ }`];
+    return {
+      name: fitName(`migration.${host.replace('*', '_')}`, 80),
+      labels: {},
+      annotations: {},
+      hosts: [host],
+      tls: { passthrough: true, plainRule: rule('plain', challenges) },
+      rules: [rule('secure')],
+    };
+  }
+}
+
+function readUpstream(input: Input<EdgeUpstream | undefined>): Upstream {
+  input.required("Say where the edge reaches it, such as { service: 'haproxy-ingress', namespace: 'ingress' }.");
+  const address = input.get('address');
+  const backend = {
+    source: input.path,
+    address: address.text(ADDRESS)?.toLowerCase(),
+    service: address.isSet ? input.get('service').forbid('It has an address. Remove one of the two.')
+      : input.get('service').required('Name its Service, or set address.').text(SERVICE_NAME),
+    namespace: address.isSet ? input.get('namespace').forbid('Only a Service has one. Remove it.') : input.get('namespace').text(NAMESPACE),
+    proxyProtocol: input.get('proxyProtocol').flag(),
+  };
+  return { plain: { ...backend, port: input.get('httpPort').port() ?? 80 }, secure: { ...backend, port: input.get('httpsPort').port() ?? 443 } };
+}

@@ -1,0 +1,135 @@
+import { Construct } from 'constructs';
+import { EdgeFront } from './edge-transfer';
+import { handOverCertificate } from './handover';
+import { HELD_ANNOTATION, STAGE_LABEL, Transfer, TRANSFER_ANNOTATION } from './markers';
+import { IngressToGatewayMigrationProps, MigrationStage } from './migration-props';
+import { checkSharedHosts, moversOf } from './shared-hosts';
+import { sortedUnique } from '../core/collections';
+import { Findings } from '../core/findings';
+import { ANY_TEXT } from '../core/formats';
+import { Input } from '../core/input';
+import { checkSupport, IPlatformGateway, readGateway } from '../gateway/render';
+import { IHaproxyIngressClass, readIngressClass } from '../ingress/ingress-class';
+import { checkAgainstOtherRoutes } from '../routes/conflicts';
+import { Solver } from '../routes/labels';
+import { Route } from '../routes/model';
+import { IRouteTarget } from '../routes/target';
+
+const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+const MOST_OBSTACLES = 20;
+
+/** What exists at each stage. The side that is to have the traffic comes first. */
+const SIDES: Record<MigrationStage, Solver[]> = {
+  ingress: [Solver.INGRESS],
+  dual: [Solver.INGRESS, Solver.GATEWAY],
+  cutover: [Solver.GATEWAY, Solver.INGRESS],
+  gateway: [Solver.GATEWAY],
+};
+
+/** external-dns passes over an object that names another controller. It changed its prefix in 0.22. */
+const HIDDEN_FROM_DNS = {
+  'external-dns.alpha.kubernetes.io/controller': 'none',
+  'external-dns.kubernetes.io/controller': 'none',
+};
+
+/** Argo CD then hides one side only after it has shown the other, so the record is never without a source. */
+const AFTER_THE_OTHER_SIDE = { 'argocd.argoproj.io/sync-wave': '1' };
+
+/**
+ * A route target that moves apps from an ingress class to a Gateway, in stages that can be undone.
+ *
+ * Run `cdk8s-haproxy migrate verify` before each step forward.
+ */
+export class IngressToGatewayMigration extends Construct implements IRouteTarget {
+  public readonly targetName: string;
+
+  private readonly ingress?: IHaproxyIngressClass;
+  private readonly gateway?: IPlatformGateway;
+  private readonly stage: MigrationStage;
+  private readonly overrides: Map<string, MigrationStage | undefined>;
+  private readonly transfer: Transfer;
+  private readonly edge?: EdgeFront;
+  private readonly routeKeys = new Set<string>();
+
+  constructor(scope: Construct, id: string, props: IngressToGatewayMigrationProps) {
+    super(scope, id);
+    const findings = Findings.of(this);
+    const input = Input.of(props, findings);
+    const stages = Object.values(MigrationStage);
+    this.ingress = readIngressClass(input.get('ingress').required('Give the ingress class that the apps leave.'));
+    this.gateway = readGateway(input.get('gateway').required('Give the Gateway that they move to.'));
+    this.targetName = `the migration from ${this.ingress?.targetName} to ${this.gateway?.targetName}`;
+    this.stage = input.get('stage').oneOf(stages) ?? MigrationStage.INGRESS;
+    this.overrides = new Map(input.get('overrides').entries(ANY_TEXT).map(([key, entry]) => [key, entry.oneOf(stages)]));
+
+    if (input.get('externalDns').flag()) {
+      input.get('edge').forbid('With an edge in front, DNS stays as it is. Remove it, or externalDns.');
+    }
+    this.edge = EdgeFront.read(input.get('edge'), this);
+    this.transfer = this.edge ? 'edge' : input.get('externalDns').flag() ? 'external-dns' : 'manual';
+    input.rejectUnknownKeys();
+
+    // On the root, whose validations run first, because this one finds errors in routes anywhere in the app.
+    this.node.root.node.addValidation({ validate: () => this.checkRoutes(findings) });
+  }
+
+  /** @internal */
+  public _addRoute(declared: Route, scope: Construct, findings: Findings): void {
+    const { ingress, gateway, edge } = this;
+    if (!ingress || !gateway) {
+      return;
+    }
+    const keys = [`${declared.namespace}/${declared.name}`, declared.name];
+    const stage = keys.map((key) => this.overrides.get(key)).find(Boolean) ?? this.stage;
+    const hasMoved = edge ? edge.percentAt(stage) > 0 : stage === MigrationStage.CUTOVER || stage === MigrationStage.GATEWAY;
+    const wasSound = !findings.failed;
+    keys.forEach((key) => this.routeKeys.add(key));
+    moversOf(this, ingress.className).push({ route: declared, owner: scope, stage, findings });
+
+    // First, so that the Certificate has left its Ingress before that changes or goes.
+    const route = handOverCertificate(declared, hasMoved ? Solver.GATEWAY : Solver.INGRESS, scope, findings);
+    const addSide = (side: Solver): void => {
+      const target = side === Solver.INGRESS ? ingress : gateway;
+      if (wasSound) {
+        checkAgainstOtherRoutes(route, scope, target, findings);
+      }
+      const labels = { ...route.labels, [STAGE_LABEL]: stage };
+      target._addRoute({ ...route, labels, annotations: this.annotationsFor(route, stage, side) }, new Construct(scope, side), findings);
+    };
+    SIDES[stage].forEach(addSide);
+    edge?.add(route, stage, findings);
+  }
+
+  private annotationsFor(route: Route, stage: MigrationStage, side: Solver): Record<string, string> {
+    const movesDns = this.transfer === 'external-dns';
+    const isHidden = side === Solver.GATEWAY ? stage === MigrationStage.DUAL : movesDns && stage === MigrationStage.CUTOVER;
+    const syncOptions = sortedUnique([...route.annotations[SYNC_OPTIONS]?.split(',') ?? [], 'PruneLast=true']).join(',');
+    const obstacles = stage === MigrationStage.INGRESS ? this.obstaclesTo(route) : [];
+    return {
+      ...isHidden && movesDns && AFTER_THE_OTHER_SIDE,
+      ...route.annotations,
+      ...isHidden && HIDDEN_FROM_DNS,
+      // It must be on the live object before that leaves Git.
+      [SYNC_OPTIONS]: syncOptions,
+      [TRANSFER_ANNOTATION]: this.transfer,
+      ...obstacles.length > 0 && { [HELD_ANNOTATION]: obstacles.join('\n') },
+      ...this.edge?.annotationsAt(stage),
+    };
+  }
+
+  private obstaclesTo(route: Route): string[] {
+    const obstacles: string[] = [];
+    checkSupport(route, this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
+    return sortedUnique(obstacles).slice(0, MOST_OBSTACLES);
+  }
+
+  private checkRoutes(findings: Findings): string[] {
+    for (const key of [...this.overrides.keys()].filter((one) => !this.routeKeys.has(one))) {
+      findings.error(`overrides has "${key}", but no route of that name uses this migration. Correct the name, or remove the entry.`);
+    }
+    if (this.ingress) {
+      checkSharedHosts(this, this.ingress.className);
+    }
+    return [];
+  }
+}

@@ -1,0 +1,23 @@
+/*
+ * What a migration writes on its Ingresses and routes for `migrate verify`, which also meets objects from older
+ * releases. These must not change.
+ */
+
+export const STAGE_LABEL = 'cdk8s-haproxy/stage';
+
+/** `manual`, `external-dns` or `edge`. */
+export const TRANSFER_ANNOTATION = 'cdk8s-haproxy/transfer';
+
+/** Why an app at the first stage cannot move, a line for each reason. */
+export const HELD_ANNOTATION = 'cdk8s-haproxy/held';
+
+/** The `namespace/name` of the edge in front, if it runs on Kubernetes. */
+export const EDGE_ANNOTATION = 'cdk8s-haproxy/edge';
+
+/** The Gateway's name as a server in that edge's config. */
+export const EDGE_SERVER_ANNOTATION = 'cdk8s-haproxy/edge-server';
+
+/** The Gateway's share at that edge. */
+export const PERCENT_ANNOTATION = 'cdk8s-haproxy/gateway-percent';
+
+export type Transfer = 'manual' | 'external-dns' | 'edge';

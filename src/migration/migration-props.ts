@@ -1,0 +1,116 @@
+import { HaproxyEdge } from '../edge/haproxy-edge';
+import { IPlatformGateway } from '../gateway/render';
+import { IHaproxyIngressClass } from '../ingress/ingress-class';
+
+/** How far an app has moved. Go one stage at a time, in either direction. */
+export enum MigrationStage {
+  /** Only the Ingress exists. A Certificate that cert-manager made for it becomes an explicit one. */
+  INGRESS = 'ingress',
+  /** The HTTPRoutes exist too, on the Gateway's address, and get no public traffic. */
+  DUAL = 'dual',
+  /** Traffic and ACME challenges move to the Gateway. The Ingress still serves stragglers. */
+  CUTOVER = 'cutover',
+  /** The Ingress is gone. */
+  GATEWAY = 'gateway',
+}
+
+/** Where an edge reaches the ingress controller or the Gateway. Set one of `service` and `address`. */
+export interface EdgeUpstream {
+  /**
+   * The name of its Service.
+   *
+   * @default - none, for one with an `address`
+   */
+  readonly service?: string;
+
+  /**
+   * The namespace of that Service.
+   *
+   * @default - the edge's
+   */
+  readonly namespace?: string;
+
+  /**
+   * An IP address or a full DNS name.
+   *
+   * @default - none, for one with a `service`
+   */
+  readonly address?: string;
+
+  /**
+   * The port for plain HTTP.
+   *
+   * @default 80
+   */
+  readonly httpPort?: number;
+
+  /**
+   * The port for TLS.
+   *
+   * @default 443
+   */
+  readonly httpsPort?: number;
+
+  /**
+   * Sends the client's address in the PROXY protocol, which the other end must expect.
+   *
+   * @default false
+   */
+  readonly proxyProtocol?: boolean;
+}
+
+/** An edge that stands in front of both, and moves traffic by percentage. It decrypts nothing. */
+export interface EdgeTransfer {
+  /** The edge. It gets a route for each of the migration's hosts, in every stage. */
+  readonly via: HaproxyEdge;
+
+  /** Where the ingress controller listens. */
+  readonly ingress: EdgeUpstream;
+
+  /** Where the Gateway listens. */
+  readonly gateway: EdgeUpstream;
+
+  /**
+   * The Gateway's share for apps at `cutover`: of TLS connections, and of plain HTTP requests.
+   *
+   * @default 100
+   */
+  readonly gatewayPercent?: number;
+}
+
+/** Properties for `IngressToGatewayMigration`. */
+export interface IngressToGatewayMigrationProps {
+  /** The ingress class that the apps leave. */
+  readonly ingress: IHaproxyIngressClass;
+
+  /** The Gateway that they move to. */
+  readonly gateway: IPlatformGateway;
+
+  /**
+   * The stage of every app that has no override.
+   *
+   * @default MigrationStage.INGRESS
+   */
+  readonly stage?: MigrationStage;
+
+  /**
+   * Stages of single apps, by the route's `name` or `namespace/name`.
+   *
+   * @default - none
+   */
+  readonly overrides?: Record<string, MigrationStage>;
+
+  /**
+   * Has external-dns move each host's record at `cutover`, and move it back at `dual`.
+   *
+   * @default - you move the traffic by hand, unless `edge` is set
+   */
+  readonly externalDns?: boolean;
+
+  /**
+   * Has an edge move the traffic at `cutover`.
+   *
+   * @default - no edge
+   */
+  readonly edge?: EdgeTransfer;
+}

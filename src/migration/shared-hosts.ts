@@ -1,0 +1,49 @@
+import { Construct } from 'constructs';
+import { MigrationStage } from './migration-props';
+import { ClusterState } from '../core/cluster-state';
+import { Findings } from '../core/findings';
+import { IngressRoute, ingressRoutes } from '../ingress/ingress-class';
+
+export interface Mover extends IngressRoute {
+  readonly stage: MigrationStage;
+  readonly findings: Findings;
+}
+
+const STAGES = Object.values(MigrationStage);
+
+const moversByClass = new ClusterState<Mover[]>();
+
+/** The routes that the app's migrations have so far on an ingress class. */
+export function moversOf(scope: Construct, className: string): Mover[] {
+  return moversByClass.getOrSet(scope, className, []);
+}
+
+/** The host itself, then each wildcard that covers it on a Gateway and in DNS. */
+export function patternsCovering(host: string): string[] {
+  const labels = host.split('.');
+  return [...new Set([host, ...labels.slice(1).map((_, index) => ['*', ...labels.slice(index + 1)].join('.'))])];
+}
+
+/**
+ * Traffic moves by host. So a route that stays behind loses its requests to one that moves with the same host, or with
+ * a wildcard over it, and with them its restrictions.
+ */
+export function checkSharedHosts(scope: Construct, className: string): void {
+  const movers = moversOf(scope, className);
+  const migrating = new Set(movers.map(({ owner }) => owner));
+  const plain = ingressRoutes(scope, className).filter(({ owner }) => !migrating.has(owner.node.scope!));
+
+  const furthest = new Map<string, Mover>();
+  const rank = (stage = MigrationStage.INGRESS): number => STAGES.indexOf(stage);
+  for (const mover of movers) {
+    mover.route.hosts.filter((host) => rank(mover.stage) > rank(furthest.get(host)?.stage)).forEach((host) => furthest.set(host, mover));
+  }
+  for (const { route, owner, stage } of [...movers, ...plain] as (IngressRoute & Partial<Mover>)[]) {
+    const restricted = route.rules.find(({ access }) => access.sources.length > 0);
+    const loss = restricted ? `, and "${restricted.match.path}" would lose its restriction` : '';
+    for (const host of route.hosts) {
+      const ahead = patternsCovering(host).flatMap((pattern) => furthest.get(pattern) ?? []).find((mover) => rank(mover.stage) > rank(stage));
+      ahead?.findings.error(`This route is at "${ahead.stage}", but ${owner.node.path} ${stage ? `is at "${stage}"` : 'stays on the Ingress'} with the host "${host}". Its requests would come here${loss}. Apps that share a host move together: give them one stage.`);
+    }
+  }
+}
