@@ -104,7 +104,7 @@ class BackendPlanner {
     const startsUp = isChecked && this.series.supports(HaproxyFeature.INIT_STATE) ? ['init-state', 'up'] : [];
     this.checkServer(id, server);
     this.plan.additions.push(
-      { line: ['add server', id, ...settings, ...startsUp].join(' '), expect: 'New server registered' },
+      { line: ['add server', id, ...settings, ...isChecked ? impliedCheckOptions(server) : [], ...startsUp].join(' '), expect: 'New server registered' },
       ...isChecked ? [{ line: `enable health ${id}` }] : [],
       { line: `enable server ${id}` },
     );
@@ -129,6 +129,16 @@ class BackendPlanner {
 function isPlainBackend({ keyword, name, header, directives, defaults }: Section): boolean {
   return keyword === 'backend' && header.words[2] === 'from' && defaults !== undefined && /^[\w.:-]+$/.test(name + defaults.name)
     && ![...defaults.directives, ...directives].some((line) => begins(line, 'default-server'));
+}
+
+/** In a config, a server's checks use its TLS and its PROXY protocol. Those of a server that is added later do not. */
+function impliedCheckOptions(server: Directive): string[] {
+  const has = (option: RegExp): boolean => server.words.slice(3).some((word) => option.test(word));
+  const alpn = optionOf(server, 'check-alpn') ? undefined : optionOf(server, 'alpn');
+  return has(/^(port|addr)$/) ? [] : [
+    ...has(/^ssl$/) && !has(/^no-check-ssl$/) ? ['check-ssl', ...alpn ? ['check-alpn', alpn] : []] : [],
+    ...has(/^send-proxy/) ? ['check-send-proxy'] : [],
+  ];
 }
 
 function isServer(directive: Directive): boolean {

@@ -2,13 +2,15 @@ import { randomBytes } from 'crypto';
 import { once } from 'events';
 import { chmodSync, existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from 'fs';
 import { createServer } from 'http';
+import { createSecureServer } from 'http2';
+import { createServer as createTcpServer } from 'net';
 import { join } from 'path';
 import { connect } from 'tls';
 import { HaproxyFeature, HaproxySeries, RouteBackend } from '../../src';
 import { cli } from '../support/cli';
 import { describeWithEdge, PRIVATE, Routes } from '../support/edge';
 import { certificate, temporaryDirectory, writeFiles } from '../support/files';
-import { freePorts, underLoad } from '../support/http';
+import { eventually, freePorts, underLoad } from '../support/http';
 import { echo, listen } from '../support/servers';
 
 let one: RouteBackend, two: RouteBackend, dead: RouteBackend;
@@ -111,6 +113,22 @@ describeWithEdge('apply', (local) => {
     const { failures } = await underLoad(local.target('shop'), async () => expect(await apply(checked(two))).toMatchObject(how));
     expect([failures, await serverOf('shop')]).toEqual([[], 'two']);
     expect(await local.command('show servers state shop')).not.toContain(`:${one.port}`);
+  });
+
+  test('a server that is added with no reload is checked over its own protocol', async () => {
+    const keys = certificate('backend', '*.example.com');
+    const tls = { insecureSkipVerify: true };
+    const afterProxyHeader = () => createTcpServer((socket) => socket.once('data', (bytes) => socket.end(bytes.includes('QUIT\n') ? 'HTTP/1.0 200 OK\r\n\r\n' : '')));
+    const threeKinds = async (): Promise<RouteBackend[]> => [
+      { ...await echo('tls', keys), tls },
+      { ...(await listen(createSecureServer(keys, (_, response) => response.end()))).backend, tls, http2: true },
+      { ...(await listen(afterProxyHeader())).backend, proxyProtocol: true },
+    ];
+    const checked = (backends: RouteBackend[]) => ({ shop: { rules: [{ backends, healthCheck: { path: '/' } }] } });
+    const first = await threeKinds();
+    await local.serve(checked(first));
+    expect(await apply(checked([...first, ...await threeKinds()]), '--no-smoke')).toMatchObject(BY_RUNTIME);
+    await eventually(async () => expect((await local.command('show stat')).match(/L7OK/g)).toHaveLength(6), 8);
   });
 
   test('adds and removes a route under load: with no reload from 3.4, and else says why', async () => {
