@@ -113,7 +113,7 @@ async function carryOut(change: Change, planned: ApplyResult, options: ApplyOpti
   try {
     install(target, contentsIn(after));
     await activate(change, result, onStep);
-    const { results, problems } = await smokeTest.run();
+    const { results, problems } = await smokeTest.run(master);
     result.smoke = results;
     result.problems = problems;
     if (problems.length === 0) {

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'timers/promises';
 import { EdgeFiles, textOf, wordsOf } from './edge-files';
+import { MasterCli } from './master-cli';
 import { smoke, SmokeOptions, SmokeResult } from './smoke';
 import { edgeEndpoints, edgeListener, Endpoint, urlOf } from '../analysis/endpoints';
 import { ROUTES_FILE } from '../edge/names';
 import { CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
 
-/** Time for a new worker to resolve its names and run its first health checks. */
+/** Time for a new worker to resolve its names. */
 const SECOND_TRY_MILLIS = 2500;
 
 const LOOPBACK_OF_ANY: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
@@ -37,8 +38,13 @@ export class EdgeSmokeTest {
     private readonly onStep: Options['onStep'],
   ) {}
 
-  public async run(): Promise<{ results: SmokeResult[]; problems: string[] }> {
-    this.onStep(this.endpoints.length > 0 ? `Testing ${this.endpoints.length} routes.` : 'No smoke test: there are no generated routes to try.');
+  public async run(master: MasterCli): Promise<{ results: SmokeResult[]; problems: string[] }> {
+    if (this.endpoints.length === 0) {
+      this.onStep('No smoke test: there are no generated routes to try.');
+      return { results: [], problems: [] };
+    }
+    this.onStep(`Testing ${this.endpoints.length} routes.`);
+    await master.awaitFirstChecks();
     const isBroken = ({ url, problems }: SmokeResult): boolean => problems.length > 0 && !this.failedBefore.has(url);
     const results = new Map((await smoke(this.endpoints, this.options)).map((result) => [result.url, result]));
     const suspects = this.endpoints.filter((endpoint) => isBroken(results.get(urlOf(endpoint))!));

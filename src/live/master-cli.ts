@@ -1,11 +1,14 @@
 import { connect } from 'net';
 import { text } from 'stream/consumers';
+import { setTimeout as sleep } from 'timers/promises';
 import { UserError } from '../core/user-error';
 import { HaproxySeries } from '../versions/series';
 
 const COMMAND_TIMEOUT_MILLIS = 10_000;
 /** Far more than 20,000 hosts take to load. */
 const RELOAD_TIMEOUT_MILLIS = 300_000;
+/** HAProxy spreads first checks over their interval, which is two seconds unless a route sets it. */
+const FIRST_CHECKS_MILLIS = 10_000;
 
 /** The worker that takes new connections. */
 export interface Worker {
@@ -43,6 +46,14 @@ export class MasterCli {
     // "add backend" and its kin are experimental in 3.4.
     const prefix = / backend /.test(command) ? 'experimental-mode on; ' : '';
     return (await this.send(`${prefix}@!${pid} ${command}${payload === undefined ? '' : ` <<\n${payload}\n`}`)).trim();
+  }
+
+  /** Waits until each server with a health check has had its first. Until then, it counts as up. */
+  public async awaitFirstChecks(): Promise<void> {
+    const deadline = Date.now() + FIRST_CHECKS_MILLIS;
+    while (/,(\* )?INI,/.test(await this.send('@1 show stat -1 4 -1')) && Date.now() < deadline) {
+      await sleep(200);
+    }
   }
 
   /** Reloads. Resolves to HAProxy's alerts if the old worker had to stay. */

@@ -195,6 +195,14 @@ describeWithEdge('apply', (local) => {
     expect([onDisk(), await serverOf('shop')]).toEqual([before, 'one']);
   });
 
+  test('rolls back a health check that takes a working server out', async () => {
+    const { backend } = await listen(createServer(({ url }, response) => response.writeHead(url === '/' ? 200 : 404).end()));
+    const checked = (path: string) => ({ rules: [{ backends: [backend], healthCheck: { path } }] });
+    // The first checks are spread out, and the last backend's comes late.
+    expect(await apply({ shop: checked('/'), wiki: checked('/typo') }))
+      .toMatchObject({ exit: 1, status: 'rolled-back', problems: [expect.stringMatching('^https://wiki.*status 503')] });
+  });
+
   test('a host that failed before, or is skipped, does not block a change', async () => {
     const routes = { shop: to(one), wiki: to(dead), ops: { ...to(two), access: { privateOnly: true } } };
     expect(await apply(routes, '--skip', 'Wiki.example.com')).toMatchObject({ exit: 0, smoke: [{ address: PRIVATE, status: 200 }, { status: 200 }] });
