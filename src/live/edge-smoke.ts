@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'timers/promises';
 import { EdgeFiles, textOf, wordsOf } from './edge-files';
 import { MasterCli } from './master-cli';
+import { REFUSED } from './probe';
 import { smoke, SmokeOptions, SmokeResult } from './smoke';
 import { edgeEndpoints, edgeListener, Endpoint, urlOf } from '../analysis/endpoints';
 import { ROUTES_FILE } from '../edge/names';
@@ -27,13 +28,14 @@ export class EdgeSmokeTest {
     const baseline = oldEndpoints.length > 0
       ? await smoke(oldEndpoints.filter((endpoint) => urls.has(urlOf(endpoint))), smokeOptions(before, options))
       : await smoke(endpoints.filter(({ host }) => oldWords.has(host)), smokeOptions(after, options));
-    const failedBefore = new Set(baseline.filter(({ problems }) => problems.length > 0).map(({ url }) => url));
-    return new EdgeSmokeTest(endpoints, failedBefore, smokeOptions(after, options), options.onStep);
+    // Where the old config did not listen, the route is new.
+    const problemsBefore = new Map(baseline.filter(({ problems }) => !problems.includes(REFUSED)).map(({ url, problems }) => [url, problems]));
+    return new EdgeSmokeTest(endpoints, problemsBefore, smokeOptions(after, options), options.onStep);
   }
 
   private constructor(
     private readonly endpoints: Endpoint[],
-    private readonly failedBefore: Set<string>,
+    private readonly problemsBefore: Map<string, string[]>,
     private readonly options: SmokeOptions,
     private readonly onStep: Options['onStep'],
   ) {}
@@ -45,7 +47,7 @@ export class EdgeSmokeTest {
     }
     this.onStep(`Testing ${this.endpoints.length} routes.`);
     await master.awaitFirstChecks();
-    const isBroken = ({ url, problems }: SmokeResult): boolean => problems.length > 0 && !this.failedBefore.has(url);
+    const isBroken = ({ url, problems }: SmokeResult): boolean => gravity(problems) > gravity(this.problemsBefore.get(url) ?? []);
     const results = new Map((await smoke(this.endpoints, this.options)).map((result) => [result.url, result]));
     const suspects = this.endpoints.filter((endpoint) => isBroken(results.get(urlOf(endpoint))!));
     if (suspects.length > 0) {
@@ -54,6 +56,11 @@ export class EdgeSmokeTest {
     }
     return { results: [...results.values()], problems: [...results.values()].filter(isBroken).map(({ url, problems }) => `${url}: ${problems.join(', ')}.`) };
   }
+}
+
+/** A route with a bad certificate still answers, so it has something left to lose. */
+function gravity(problems: string[]): number {
+  return Math.max(0, ...problems.map((problem) => (problem.startsWith('the certificate ') ? 1 : 2)));
 }
 
 function endpointsOf(files: EdgeFiles): Endpoint[] {

@@ -10,6 +10,9 @@ import { NOT_FOUND_BODY } from '../edge/names';
 /** What stands for the `*` of a wildcard host. */
 const WILDCARD_LABEL = 'smoke-test';
 
+/** The error of an answer from a port where nothing listens. */
+export const REFUSED = 'connection refused';
+
 export interface Destination {
   readonly address: string;
   readonly port: number;
@@ -57,7 +60,7 @@ async function get(socket: Socket, host: string, path: string, signal: AbortSign
 }
 
 function describeFailure({ code, message }: NodeJS.ErrnoException): string {
-  return { ECONNREFUSED: 'connection refused', ECONNRESET: 'connection closed', EPIPE: 'connection closed' }[code ?? ''] ?? code ?? message;
+  return { ECONNREFUSED: REFUSED, ECONNRESET: 'connection closed', EPIPE: 'connection closed' }[code ?? ''] ?? code ?? message;
 }
 
 /** Like `Promise.all` over `map`, with few enough at once not to look like an attack. */

@@ -209,6 +209,22 @@ describeWithEdge('apply', (local) => {
     expect(await apply({ ...routes, shop: to(two) })).toMatchObject({ exit: 0, stderr: expect.stringMatching(/wiki.* fails, as it did before/) });
   });
 
+  test('a bad certificate does not excuse a route that stops answering', async () => {
+    local.setCertificate('wildcard', certificate('wrong', '*.example.org'));
+    await local.serve({ shop: to(one) });
+    expect(await apply({ shop: to(two) })).toMatchObject({ status: 'applied' });
+    expect(await apply({ shop: to(dead) })).toMatchObject({ status: 'rolled-back' });
+  });
+
+  test('a host of a hand-written config must work at an address where that did not listen', async () => {
+    const [port] = await freePorts(1);
+    await local.start({
+      'haproxy.cfg': `global\n maxconn 100\nfrontend web\n mode http\n timeout client 5s\n bind 127.0.0.1:${port}
+        http-request return status 200 if { hdr(host) shop.example.com }\n`,
+    });
+    expect(await apply({ shop: to(dead) })).toMatchObject({ status: 'rolled-back' });
+  });
+
   test('takes over from a hand-written config, whose passwords it does not show', async () => {
     const [port] = await freePorts(1);
     const handWritten = `global\n maxconn 100\ndefaults\n mode http\n timeout client 5s\n timeout server 5s\n timeout connect 5s
