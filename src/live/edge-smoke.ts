@@ -1,3 +1,4 @@
+import { BlockList, IPVersion, isIP, isIPv6 } from 'net';
 import { setTimeout as sleep } from 'timers/promises';
 import { EdgeFiles, textOf, wordsOf } from './edge-files';
 import { MasterCli } from './master-cli';
@@ -5,7 +6,8 @@ import { REFUSED } from './probe';
 import { smoke, SmokeOptions, SmokeResult } from './smoke';
 import { edgeEndpoints, edgeListener, Endpoint, urlOf } from '../analysis/endpoints';
 import { ROUTES_FILE } from '../edge/names';
-import { CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
+import { parseRoutesMap } from '../edge/routes-map';
+import { begins, CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
 
 /** Time for a new worker to resolve its names. */
 const SECOND_TRY_MILLIS = 2500;
@@ -21,7 +23,8 @@ interface Options {
 /** Tests a change at the edge's own addresses. What failed before it does not count, or one dead app would block every change. */
 export class EdgeSmokeTest {
   public static async prepare(before: EdgeFiles, after: EdgeFiles, options: Options): Promise<EdgeSmokeTest> {
-    const endpoints = endpointsOf(after).filter(({ host }) => options.smokeTests(host));
+    const isClosed = closedToThisMachine(after, smokeOptions(after, options));
+    const endpoints = endpointsOf(after).filter((endpoint) => options.smokeTests(endpoint.host) && !isClosed(endpoint));
     const [oldEndpoints, oldWords] = [endpointsOf(before), wordsOf([...before.values()].join('\n'))];
     const urls = new Set(endpoints.map(urlOf));
     // A hand-written config does not say what it serves, so there it is the hosts that it mentions, at the new addresses.
@@ -65,6 +68,28 @@ function gravity(problems: string[]): number {
 
 function endpointsOf(files: EdgeFiles): Endpoint[] {
   return edgeEndpoints(parseConfig(textOf(files, CONFIG_FILE)), textOf(files, ROUTES_FILE));
+}
+
+/** Makes a test of whether a passthrough host's address lists keep this machine out. It has no 403 to say so with. */
+function closedToThisMachine(files: EdgeFiles, { destinationOf }: SmokeOptions): (endpoint: Endpoint) => boolean {
+  const sections = new Map(parseConfig(textOf(files, CONFIG_FILE)).sections.map((section) => [section.name, section]));
+  const backends = new Map(parseRoutesMap(textOf(files, ROUTES_FILE)).map(({ host, backend }) => [host, sections.get(backend)]));
+  return (endpoint) => {
+    const [allowed, denied] = ['allowed', 'denied'].map((acl) => (backends.get(endpoint.host)?.directives ?? [])
+      .filter((line) => begins(line, 'acl', acl, 'src')).flatMap(({ words }) => words.slice(3)));
+    // A connection to one of the machine's own addresses comes from that address.
+    const source = destinationOf(endpoint).address!.replace(/^127\..*/, '127.0.0.1');
+    return endpoint.scheme === 'tls' && (isAmong(source, denied) || (allowed.length > 0 && !isAmong(source, allowed)));
+  };
+}
+
+function isAmong(address: string, ranges: string[]): boolean {
+  const familyOf = (ip: string): IPVersion => (isIPv6(ip) ? 'ipv6' : 'ipv4');
+  const list = new BlockList();
+  for (const [network, bits] of ranges.map((range) => range.split('/')).filter(([ip]) => isIP(ip))) {
+    list.addSubnet(network, Number(bits ?? (isIPv6(network) ? 128 : 32)), familyOf(network));
+  }
+  return list.check(address, familyOf(address));
 }
 
 function smokeOptions(files: EdgeFiles, { timeoutMillis }: Options): SmokeOptions {

@@ -209,6 +209,15 @@ describeWithEdge('apply', (local) => {
     expect(await apply({ ...routes, shop: to(two) })).toMatchObject({ exit: 0, stderr: expect.stringMatching(/wiki.* fails, as it did before/) });
   });
 
+  test('a passthrough host is tested only if its address lists admit this machine', async () => {
+    const broker = { tls: { passthrough: true }, ...to(await echo('kafka', certificate('broker', '*.example.com'))) };
+    expect(await apply({
+      far: { ...broker, access: { allow: ['10.0.0.0/8', '2001:db8::1'] } },
+      near: { ...broker, access: { allow: ['127.0.0.0/8'], deny: ['10.0.0.1'] } },
+      shut: { ...broker, access: { deny: ['127.0.0.1'] } },
+    })).toMatchObject({ status: 'applied', smoke: [{ host: 'near.example.com', problems: [] }] });
+  });
+
   test('a bad certificate does not excuse a route that stops answering', async () => {
     local.setCertificate('wildcard', certificate('wrong', '*.example.org'));
     await local.serve({ shop: to(one) });
