@@ -5,7 +5,7 @@ import { CertificatePlan, planCertificates } from './certificate-plan';
 import { backupSuffix, changedNames, EdgeFiles, readInstalled, readSource, textOf } from './edge-files';
 import { EdgeSmokeTest } from './edge-smoke';
 import { backUp, install, lock, refuseLinks, settle } from './install';
-import { forgetLoaded, recordLoaded, unloadedFiles } from './loaded';
+import { changedSinceLoad, forgetLoaded, recordLoaded, unloadedFiles } from './loaded';
 import { MasterCli, Worker } from './master-cli';
 import { alertsIn, checkConfig, checkNewPorts } from './preflight';
 import { RuntimeApi } from './runtime-api';
@@ -72,7 +72,7 @@ export async function applyEdge(options: ApplyOptions): Promise<ApplyResult> {
 
   const before = readInstalled(target, after);
   const runtime = planRuntimeChange(before, after, worker.series);
-  const certificates = await planCertificates(before, after, master, worker);
+  const certificates = await planCertificates(before, after, master, worker, changedSinceLoad(target, worker));
   const reloadReasons = [
     ...unloadedFiles(target, before, worker).map((path) => `${path} has changed since HAProxy loaded it`),
     ...runtime.reloadReasons,

@@ -18,7 +18,9 @@ export interface CertificatePlan {
   readonly problems: string[];
 }
 
-export async function planCertificates(before: EdgeFiles, after: EdgeFiles, master: MasterCli, worker: Worker): Promise<CertificatePlan> {
+export async function planCertificates(
+  before: EdgeFiles, after: EdgeFiles, master: MasterCli, worker: Worker, hasChanged: (path: string) => boolean,
+): Promise<CertificatePlan> {
   const [oldLines, nextLines] = [before, after].map((files) => new Set(meaningfulLines(textOf(files, CERTIFICATES_FILE))));
   const addedLines = [...nextLines].filter((line) => !oldLines.has(line));
   const removedLines = [...oldLines].filter((line) => !nextLines.has(line));
@@ -32,6 +34,9 @@ export async function planCertificates(before: EdgeFiles, after: EdgeFiles, mast
       plan.loads.push({ path, isRenewal: running !== undefined });
       const hosts = lines.flatMap((line) => line.replace(/\[.*\]/, '').split(/\s+/).slice(1));
       plan.problems.push(...running ? certificateProblems(onDisk, hosts, 0).map((problem) => `${path} has changed, and ${problem}.`) : []);
+    } else if (onDisk && hasChanged(path)) {
+      // The fingerprint says nothing of the rest of the chain.
+      plan.loads.push({ path, isRenewal: true });
     }
   }
   const touched = new Set([...plan.loads.map(({ path }) => path), ...[...addedLines, ...removedLines].map(pathOf)]);

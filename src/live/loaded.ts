@@ -13,11 +13,15 @@ const RECEIPT = '.cdk8s-haproxy-applied';
  * a difference, which is right only if there are none. Files elsewhere count if the config names them.
  */
 export function unloadedFiles(target: string, installed: EdgeFiles, worker: Worker): string[] {
+  const named = textOf(installed, CONFIG_FILE).match(/(?<=(?:\bca-file |\bmap_\w+\(|\s-f ))\/[\w./@+-]+/g) ?? [];
+  return sortedUnique([...[...installed.keys()].map((name) => join(target, name)), ...named]).filter(changedSinceLoad(target, worker));
+}
+
+/** Makes a test of whether a file has changed since the worker last matched the files. */
+export function changedSinceLoad(target: string, worker: Worker): (path: string) => boolean {
   const receipt = statSync(join(target, RECEIPT), { throwIfNoEntry: false });
   const loadedAt = receipt && readFileSync(join(target, RECEIPT), 'utf8') === identify(worker) ? receipt.ctimeMs : worker.startedAtMillis;
-  const named = textOf(installed, CONFIG_FILE).match(/(?<=(?:\bca-file |\bmap_\w+\(|\s-f ))\/[\w./@+-]+/g) ?? [];
-  return sortedUnique([...[...installed.keys()].map((name) => join(target, name)), ...named])
-    .filter((path) => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > loadedAt);
+  return (path) => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > loadedAt;
 }
 
 export function recordLoaded(target: string, worker: Worker): void {

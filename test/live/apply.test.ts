@@ -105,6 +105,17 @@ describeWithEdge('apply', (local) => {
     expect(await local.command('show ssl crt-list certificates.list')).not.toContain('own');
   });
 
+  test('loads a certificate whose chain alone has changed', async () => {
+    const issuer = certificate('intermediate');
+    const leaf = certificate('wildcard', '*.example.com', issuer);
+    local.setCertificate('wildcard', leaf);
+    await local.serve({ shop: to(one) });
+    local.setCertificate('wildcard', leaf, issuer);
+    expect(await apply({ shop: to(one) })).toMatchObject(BY_RUNTIME);
+    expect(await local.command(`show ssl cert ${local.secrets}/wildcard.pem`)).toContain('Chain Subject: /CN=intermediate');
+    expect(await apply({ shop: to(one) })).toMatchObject({ status: 'unchanged' });
+  });
+
   test('moves a checked backend to another address with no reload', async () => {
     const checked = (backend: RouteBackend) => ({ shop: { rules: [{ backends: [backend], healthCheck: { path: '/' } }] } });
     await local.serve(checked(one));
