@@ -4,6 +4,13 @@ import { changedNames, EdgeFiles, textOf } from './edge-files';
 /** The time to compare grows with the square of this, and nobody reads more. */
 const MOST_CHANGED_LINES = 4000;
 
+const SECRET_NAME = /[\w-]*(?:authorization|cookie|key|password|secret|token)[\w-]*/.source;
+const BEFORE_SECRET = new RegExp(`\\b(${[
+  'password|stats auth|dynamic-cookie-key|cluster-secret',
+  `(?:header|hdr|(?:pre)?setenv)[ \\t]+${SECRET_NAME}`,
+  `(?:f?hdr|urlp|url_param)\\(${SECRET_NAME}\\)\\S*`,
+].join('|')})[ \\t].*`, 'gi');
+
 /** A unified diff of the files that change. */
 export function showChanges(before: EdgeFiles, after: EdgeFiles): string {
   return changedNames(before, after).map((name) => {
@@ -17,7 +24,7 @@ export function showChanges(before: EdgeFiles, after: EdgeFiles): string {
   }).join('');
 }
 
-/** Hides the rest of each line that sets a password or a token. A hand-written config may have them. */
+/** Hides the rest of each line that sets or matches a password or a token. */
 export function redact(text: string): string {
-  return text.replace(/\b(password|stats auth|(?:dynamic-cookie-key|cluster-secret)|(?:header|hdr\(?) ?[\w-]*(?:authorization|token|secret|key)\)?)[ \t].*/gi, '$1 <hidden>');
+  return text.replace(BEFORE_SECRET, '$1 <hidden>');
 }

@@ -67,6 +67,14 @@ describeWithEdge('apply', (local) => {
     expect([readdirSync(local.directory), await local.workerPid(), await serverOf('shop')]).toEqual([before, pid, 'one']);
   });
 
+  test('the diff hides the tokens that a config sets or matches', async () => {
+    const rule = { headers: { 'x-api-key': 'hunter2' }, query: { token: 'hunter2' }, requestHeaders: { set: { 'Cookie': 'hunter2', 'X-Secret-Id': 'hunter2', 'X-Team': 'blue' } } };
+    const files = local.render({ shop: { rules: [{ ...rule, backends: [one] }] } }, { rawConfig: { globalSection: ['setenv DB_PASSWORD hunter2'] } });
+    const { diff } = await applyFiles(files, '--dry-run');
+    expect(diff).not.toContain('hunter2');
+    expect(diff).toContain('set-header X-Team blue');
+  });
+
   test('keeps a backup with its maps and modes, which can be applied in turn', async () => {
     chmodSync(join(local.directory, 'haproxy.cfg'), 0o640);
     const before = onDisk();
