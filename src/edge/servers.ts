@@ -62,6 +62,8 @@ export function serverLines(backends: Backend[], context: ServerContext): string
     ...backend.tls ? tlsOptions(backend.tls, context) : [],
     backend.http2 && (backend.tls ? 'alpn h2' : 'proto h2'),
     context.healthCheck && 'check',
+    // Older series would offer h2 for a check, and then speak HTTP/1.1.
+    context.healthCheck && backend.http2 && backend.tls && 'check-alpn h2',
     context.healthCheck?.intervalMillis && `inter ${formatTime(context.healthCheck.intervalMillis)}`,
   ].filter(Boolean).join(' '));
 }

@@ -134,9 +134,8 @@ function isPlainBackend({ keyword, name, header, directives, defaults }: Section
 /** In a config, a server's checks use its TLS and its PROXY protocol. Those of a server that is added later do not. */
 function impliedCheckOptions(server: Directive): string[] {
   const has = (option: RegExp): boolean => server.words.slice(3).some((word) => option.test(word));
-  const alpn = optionOf(server, 'check-alpn') ? undefined : optionOf(server, 'alpn');
   return has(/^(port|addr)$/) ? [] : [
-    ...has(/^ssl$/) && !has(/^no-check-ssl$/) ? ['check-ssl', ...alpn ? ['check-alpn', alpn] : []] : [],
+    ...has(/^ssl$/) && !has(/^no-check-ssl$/) ? ['check-ssl'] : [],
     ...has(/^send-proxy/) ? ['check-send-proxy'] : [],
   ];
 }
