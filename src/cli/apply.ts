@@ -12,7 +12,7 @@ const OUTCOMES: Record<ApplyResult['status'], string> = {
   'refused': 'Nothing was changed.',
   'applied': 'Applied.',
   'rolled-back': 'Rolled back: HAProxy runs the old files again.',
-  'rollback-failed': 'The rollback failed, so HAProxy may not run what is on disk. Mend the cause above, and apply again.',
+  'rollback-failed': 'The rollback failed, so HAProxy may not run what it ran before, or what is on disk. Mend the cause above, and apply again.',
 };
 
 interface Options {

@@ -124,6 +124,10 @@ async function carryOut(change: Change, planned: ApplyResult, options: ApplyOpti
     result.problems = (error as Error).message.split('\n');
   }
 
+  if (planned.changedFiles.length === 0) {
+    const advice = 'The files were changed in place, so there are no old ones to put back. Correct them, or apply a backup.';
+    return { ...result, status: 'rollback-failed', problems: [...result.problems, advice] };
+  }
   onStep('Rolling back.');
   try {
     install(target, contentsIn(before));

@@ -177,6 +177,12 @@ describeWithEdge('apply', (local) => {
     expect(await serverOf('shop')).toBe('two');
   });
 
+  test('does not claim a rollback of files that were edited behind its back', async () => {
+    writeFiles(local.directory, local.render({ shop: to(dead) }));
+    expect(await apply({ shop: to(dead) }))
+      .toMatchObject({ exit: 1, status: 'rollback-failed', problems: [expect.stringContaining('status 503'), expect.stringContaining('changed in place')] });
+  });
+
   test('reloads when a file of users has changed', async () => {
     const routes = { shop: { ...to(one), access: { basicAuth: { secretName: 'admins' } } } };
     writeFiles(local.secrets, { 'admins.users': 'a b:c\n' });
