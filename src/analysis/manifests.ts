@@ -32,7 +32,8 @@ export function findFiles(paths: string[], wanted: (name: string) => boolean): s
 /** The objects in files, folders or standard input. Documents that are no Kubernetes objects are passed over. */
 export function readManifests(paths: string[]): Manifest[] {
   const errors: string[] = [];
-  const manifests = findFiles(paths, (name) => MANIFEST_FILE.test(name)).flatMap((file) => parseManifests(readText(file), file, errors));
+  const manifests = findFiles(paths, (name) => MANIFEST_FILE.test(name))
+    .flatMap((file) => parseManifests(readText(file).replace(/\r\n?/g, '\n'), file, errors));
   if (errors.length > 0) {
     throw new UserError(...errors);
   }

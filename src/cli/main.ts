@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { applyCommand } from './apply';
+import { migrateCommand } from './migrate';
 import { EXIT_BAD_USAGE } from './options';
 import { smokeCommand } from './smoke';
 import { versionsCommand } from './versions';
@@ -10,8 +11,9 @@ const { version, description } = require('../../package.json');
 
 // A command imports what does its work only when it runs, which keeps --help quick.
 const program = new Command('cdk8s-haproxy').description(description).version(version).showHelpAfterError().exitOverride();
-for (const command of [applyCommand(), smokeCommand(), versionsCommand()]) {
-  program.addCommand(command.copyInheritedSettings(program));
+for (const command of [applyCommand(), migrateCommand(), smokeCommand(), versionsCommand()]) {
+  program.addCommand(command);
+  [command, ...command.commands].forEach((one) => one.copyInheritedSettings(program));
 }
 
 // A reader that has seen enough, such as head, must not stop a change half way.

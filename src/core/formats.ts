@@ -54,6 +54,11 @@ export const IP_ADDRESS: TextFormat = {
   accepts: (text) => CIDR.accepts(`${text}/0`),
 };
 
+export const ADDRESS_OR_NAME: TextFormat = {
+  description: 'an IP address or a DNS name, with no scheme, port, brackets or final dot',
+  accepts: (text) => IP_ADDRESS.accepts(text) || HOSTNAME.accepts(text),
+};
+
 export const NAMESERVER: TextFormat = {
   description: 'an IP address with or without a port, such as "192.0.2.53" or "[2001:db8::53]:5353"',
   accepts(text) {

@@ -44,7 +44,7 @@ export function httpFrontend(sites: Site[], decrypts: boolean, settings: EdgeSet
     decrypts && `bind 127.0.0.1:${settings.hopPort} accept-proxy ssl crt-list ${CERTIFICATES_FILE} strict-sni alpn h2,http/1.1`,
     'option idle-close-on-response',
   ], [
-    ...siteAcls([Flag.PASSTHROUGH, Flag.PATHS, Flag.STRICT, Flag.PLAIN], settings),
+    ...siteAcls([Flag.PASSTHROUGH, Flag.PATHS, Flag.STRICT, Flag.PLAIN, Flag.TWIN], settings),
     'acl tls ssl_fc',
     "acl acme path -m reg '^/\\.well-known/acme-challenge/[A-Za-z0-9_-]+$'",
   ], [
@@ -123,7 +123,7 @@ function httpsRedirects(sites: Site[], settings: EdgeSettings): string[] {
     redirect({ statusCode: DEFAULT_REDIRECT_CODE, port: settings.httpsPort }, unlessAcme(`routed !${Flag.PLAIN}`)),
     '# A passthrough host here is on a reused connection. On 421, the browser opens a new one.',
     `http-request return status 421 if tls ${Flag.PASSTHROUGH}`,
-    `http-request set-var(txn.backend) var(txn.backend),concat(${PLAIN_SUFFIX}) if !tls ${Flag.PASSTHROUGH}`,
+    `http-request set-var(txn.backend) var(txn.backend),concat(${PLAIN_SUFFIX}) if !tls ${Flag.PASSTHROUGH} || !tls ${Flag.TWIN}`,
   ];
 }
 

@@ -23,7 +23,7 @@ export const NOT_FOUND_BACKEND = 'edge:not-found';
 export const ACME_BACKEND = 'edge:acme';
 export const SPOA_BACKEND = 'edge:spoa';
 
-/** After the name of a passthrough backend, names the one for the host's plain HTTP. With none, that gets a 404. */
+/** After the name of a host's backend, names the one for its plain HTTP. A passthrough host with none gives 404 there. */
 export const PLAIN_SUFFIX = ':http';
 
 /** The ACL for connections that arrived on the private side. */

@@ -106,6 +106,7 @@ function siteFlags(site: Site, settings: EdgeSettings): string[] {
   }
   return [
     site.members[0].route.tls?.passthrough && Flag.PASSTHROUGH,
+    site.members[0].route.tls?.plainRule && Flag.TWIN,
     site.isPrivate && Flag.PRIVATE,
     looksAtPaths && Flag.PATHS,
     isStrict && Flag.STRICT,

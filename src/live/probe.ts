@@ -1,4 +1,4 @@
-import { X509Certificate } from 'crypto';
+import { createHash, X509Certificate } from 'crypto';
 import { once } from 'events';
 import { IncomingMessage, request } from 'http';
 import { connect, Socket } from 'net';
@@ -9,6 +9,9 @@ import { NOT_FOUND_BODY } from '../edge/names';
 
 /** What stands for the `*` of a wildcard host. */
 const WILDCARD_LABEL = 'smoke-test';
+
+const BODY_BYTES = 64 * 1024;
+const BODY_MILLIS = 1000;
 
 /** The error of an answer from a port where nothing listens. */
 export const REFUSED = 'connection refused';
@@ -25,6 +28,8 @@ export interface Answer {
   readonly location?: string;
   /** Whether it is an edge's own 404, and not a backend's. */
   readonly isUnrouted?: boolean;
+  /** Of the start of a successful answer's body, if that was asked for. */
+  readonly bodyDigest?: string;
   /** Why it got no further. */
   readonly error?: string;
 }
@@ -34,7 +39,7 @@ export function concreteHost(host: string): string {
 }
 
 /** Sends one GET, or to a passthrough host one handshake. It sends no credentials and follows no redirect. */
-export async function probe(endpoint: Endpoint, { address, port }: Destination, timeoutMillis: number): Promise<Answer> {
+export async function probe(endpoint: Endpoint, { address, port }: Destination, timeoutMillis: number, readsBody = false): Promise<Answer> {
   const host = concreteHost(endpoint.host);
   const signal = AbortSignal.timeout(timeoutMillis);
   // Certificates are judged by the caller, who wants to see a bad one too.
@@ -43,7 +48,7 @@ export async function probe(endpoint: Endpoint, { address, port }: Destination, 
   try {
     await once(socket, socket instanceof TLSSocket ? 'secureConnect' : 'connect', { signal });
     certificate = socket instanceof TLSSocket ? socket.getPeerX509Certificate() : undefined;
-    return { certificate, ...endpoint.scheme === 'tls' ? {} : await get(socket, host, endpoint.path, signal) };
+    return { certificate, ...endpoint.scheme === 'tls' ? {} : await get(socket, host, endpoint.path, signal, readsBody) };
   } catch (error) {
     return { certificate, error: signal.aborted ? `no answer in ${timeoutMillis / 1000}s` : describeFailure(error as NodeJS.ErrnoException) };
   } finally {
@@ -51,12 +56,35 @@ export async function probe(endpoint: Endpoint, { address, port }: Destination, 
   }
 }
 
-async function get(socket: Socket, host: string, path: string, signal: AbortSignal): Promise<Answer> {
+async function get(socket: Socket, host: string, path: string, signal: AbortSignal, readsBody: boolean): Promise<Answer> {
   const outgoing = request({ createConnection: () => socket, path, headers: { host, 'user-agent': 'cdk8s-haproxy' }, signal }).on('error', () => {});
   const [response] = await once(outgoing.end(), 'response') as [IncomingMessage];
   const { statusCode: status, headers } = response;
   const mayBeUnrouted = status === 404 && Number(headers['content-length']) === NOT_FOUND_BODY.length + 1;
-  return { status, location: headers.location, isUnrouted: mayBeUnrouted && (await response.toArray()).join('').startsWith(NOT_FOUND_BODY) };
+  return {
+    status,
+    location: headers.location,
+    isUnrouted: mayBeUnrouted && (await response.toArray()).join('').startsWith(NOT_FOUND_BODY),
+    bodyDigest: readsBody && status! < 300 ? await digestOf(response) : undefined,
+  };
+}
+
+/** A stream of events never ends, so it reads only so much and so long. */
+async function digestOf(response: IncomingMessage): Promise<string | undefined> {
+  const timer = setTimeout(() => response.destroy(new Error('endless')), BODY_MILLIS);
+  let body = Buffer.alloc(0);
+  try {
+    for await (const chunk of response) {
+      if ((body = Buffer.concat([body, chunk])).length >= BODY_BYTES) {
+        break;
+      }
+    }
+    return createHash('sha256').update(body.subarray(0, BODY_BYTES)).digest('hex');
+  } catch {
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 function describeFailure({ code, message }: NodeJS.ErrnoException): string {

@@ -2,16 +2,17 @@ import { Construct } from 'constructs';
 import { EDGE_ANNOTATION, EDGE_SERVER_ANNOTATION, PERCENT_ANNOTATION } from './markers';
 import { EdgeTransfer, EdgeUpstream, MigrationStage } from './migration-props';
 import { Findings } from '../core/findings';
-import { HOSTNAME, IP_ADDRESS, NAMESPACE, SERVICE_NAME } from '../core/formats';
+import { ADDRESS_OR_NAME, NAMESPACE, SERVICE_NAME } from '../core/formats';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { HaproxyEdge } from '../edge/haproxy-edge';
 import { serverName } from '../edge/servers';
+import { BackendTls } from '../routes/backend-props';
 import { checkAgainstOtherRoutes } from '../routes/conflicts';
 import { Backend, Route, Rule } from '../routes/model';
+import { readBackendTls } from '../routes/read-backends';
 import { PathType } from '../routes/rule-props';
 
-const ADDRESS = { description: 'an IP address or a DNS name', accepts: (text: string) => IP_ADDRESS.accepts(text) || HOSTNAME.accepts(text) };
 const NO_CHANGES = { set: {}, add: {}, remove: [] };
 
 type Upstream = Record<'plain' | 'secure', Omit<Backend, 'weight'>>;
@@ -24,7 +25,8 @@ export class EdgeFront {
     }
     const remedy = 'Use a HaproxyEdge.';
     const edge = input.get('via').required(remedy).check<HaproxyEdge>((via) => via.targetName?.startsWith('edge '), remedy);
-    const [ingress, gateway] = [readUpstream(input.get('ingress')), readUpstream(input.get('gateway'))];
+    const tls = readBackendTls(input.get('backendTls'));
+    const [ingress, gateway] = [readUpstream(input.get('ingress'), tls), readUpstream(input.get('gateway'), tls)];
     const percent = input.get('gatewayPercent').integer(0, 100) ?? 100;
     const shared = (['plain', 'secure'] as const).find((side) => serverName(ingress[side]) === serverName(gateway[side]));
     if (shared && !input.findings.failed) {
@@ -87,22 +89,22 @@ export class EdgeFront {
       labels: {},
       annotations: {},
       hosts: [host],
-      tls: { passthrough: true, plainRule: rule('plain', challenges) },
+      tls: { passthrough: !this.gateway.secure.tls, plainRule: rule('plain', challenges) },
       rules: [rule('secure')],
     };
   }
 }
 
-function readUpstream(input: Input<EdgeUpstream | undefined>): Upstream {
+function readUpstream(input: Input<EdgeUpstream | undefined>, tls: BackendTls | undefined): Upstream {
   input.required("Say where the edge reaches it, such as { service: 'haproxy-ingress', namespace: 'ingress' }.");
   const address = input.get('address');
   const backend = {
     source: input.path,
-    address: address.text(ADDRESS)?.toLowerCase(),
+    address: address.text(ADDRESS_OR_NAME)?.toLowerCase(),
     service: address.isSet ? input.get('service').forbid('It has an address. Remove one of the two.')
       : input.get('service').required('Name its Service, or set address.').text(SERVICE_NAME),
     namespace: address.isSet ? input.get('namespace').forbid('Only a Service has one. Remove it.') : input.get('namespace').text(NAMESPACE),
     proxyProtocol: input.get('proxyProtocol').flag(),
   };
-  return { plain: { ...backend, port: input.get('httpPort').port() ?? 80 }, secure: { ...backend, port: input.get('httpsPort').port() ?? 443 } };
+  return { plain: { ...backend, port: input.get('httpPort').port() ?? 80 }, secure: { ...backend, tls, port: input.get('httpsPort').port() ?? 443 } };
 }

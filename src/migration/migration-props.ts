@@ -1,6 +1,7 @@
 import { HaproxyEdge } from '../edge/haproxy-edge';
 import { IPlatformGateway } from '../gateway/render';
 import { IHaproxyIngressClass } from '../ingress/ingress-class';
+import { BackendTls } from '../routes/backend-props';
 
 /** How far an app has moved. Go one stage at a time, in either direction. */
 export enum MigrationStage {
@@ -59,7 +60,7 @@ export interface EdgeUpstream {
   readonly proxyProtocol?: boolean;
 }
 
-/** An edge that stands in front of both, and moves traffic by percentage. It decrypts nothing. */
+/** An edge that stands in front of both, and moves traffic by percentage. */
 export interface EdgeTransfer {
   /** The edge. It gets a route for each of the migration's hosts, in every stage. */
   readonly via: HaproxyEdge;
@@ -71,11 +72,19 @@ export interface EdgeTransfer {
   readonly gateway: EdgeUpstream;
 
   /**
-   * The Gateway's share for apps at `cutover`: of TLS connections, and of plain HTTP requests.
+   * The Gateway's share for apps at `cutover`.
    *
    * @default 100
    */
   readonly gatewayPercent?: number;
+
+  /**
+   * Has the edge decrypt with its own certificates, and encrypt again with these settings. It then moves each request,
+   * and no kept-alive connection stays behind on the Ingress.
+   *
+   * @default - the edge passes TLS through, and moves whole connections
+   */
+  readonly backendTls?: BackendTls;
 }
 
 /** Properties for `IngressToGatewayMigration`. */

@@ -23,7 +23,7 @@ export interface Tls {
   readonly issuer?: Required<CertificateIssuer>;
   readonly passthrough: boolean;
   readonly redirect?: HttpsRedirect;
-  /** What serves plain HTTP for a passthrough host. Only a migration's routes on an edge have one. */
+  /** What serves plain HTTP in place of the route's one rule. Only a migration's routes on an edge have one. */
   readonly plainRule?: Rule;
 }
 

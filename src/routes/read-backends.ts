@@ -1,14 +1,9 @@
 import { Duration } from 'cdk8s';
 import { BackendTls, HealthCheck, RouteBackend } from './backend-props';
 import { Backend, Check } from './model';
-import { ABSOLUTE_PATH, HOSTNAME, IP_ADDRESS, NAMESPACE, OBJECT_NAME, SERVICE_NAME, TextFormat, URL_PATH } from '../core/formats';
+import { ABSOLUTE_PATH, ADDRESS_OR_NAME, HOSTNAME, IP_ADDRESS, NAMESPACE, OBJECT_NAME, SERVICE_NAME, TextFormat, URL_PATH } from '../core/formats';
 import { Input } from '../core/input';
 import { INVALID_NAME } from '../core/objects';
-
-const ADDRESS: TextFormat = {
-  description: 'an IP address or a DNS name, with no scheme, port, brackets or final dot',
-  accepts: (text) => IP_ADDRESS.accepts(text) || HOSTNAME.accepts(text),
-};
 
 export function readBackends(input: Input<RouteBackend[] | undefined>, routeNamespace: string | undefined): Backend[] {
   const backends = input.someItems("Give it a backend, such as { service: 'web', port: 80 }.", 256).map((item) => readBackend(item, routeNamespace));
@@ -58,10 +53,10 @@ function readDestination(input: Input<RouteBackend | undefined>): Pick<Backend, 
     return { service: input.get('service').required('Name a Service, or on an edge set address.').text(SERVICE_NAME) ?? INVALID_NAME };
   }
   (['service', 'namespace', 'portName'] as const).forEach((key) => input.get(key).forbid('A backend with an address is no Service. Remove one of the two.'));
-  return { address: input.get('address').text(ADDRESS)?.toLowerCase() ?? '0.0.0.0' };
+  return { address: input.get('address').text(ADDRESS_OR_NAME)?.toLowerCase() ?? '0.0.0.0' };
 }
 
-function readBackendTls(input: Input<BackendTls | undefined>): BackendTls | undefined {
+export function readBackendTls(input: Input<BackendTls | undefined>): BackendTls | undefined {
   if (!input.isSet) {
     return undefined;
   }

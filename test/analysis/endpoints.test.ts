@@ -28,6 +28,7 @@ const urlsIn = (...paths: string[]) => readEndpoints(paths).map(urlOf);
 test.each([
   ['clean', 'a.yaml', INGRESS],
   ['from Windows', 'A.YML', `\uFEFF${INGRESS.replaceAll('\n', '\r\n')}`],
+  ['with carriage returns alone', 'a.yaml', INGRESS.replaceAll('\n', '\r')],
   ['among empty documents', 'a.yaml', `---\n# nothing\n---\n${INGRESS}---\n...\n`],
   ['with capitals in a host', 'a.yaml', INGRESS.replace('host: shop', 'host: Shop')],
   ['as JSON with tabs', 'a.json', JSON.stringify(parse(INGRESS), undefined, '\t')],

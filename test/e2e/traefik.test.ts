@@ -1,11 +1,9 @@
-import { ChildProcess, spawn } from 'child_process';
-import { writeFileSync } from 'fs';
-import { join } from 'path';
 import { Chart } from 'cdk8s';
 import { backend, TLS_PORT } from './support/backend';
-import { kubectl, Namespace, useGatewayApi } from './support/cluster';
+import { Namespace, useGatewayApi } from './support/cluster';
+import { applyTraefikClasses, ingressFlags, startTraefik } from './support/traefik';
 import { AppRoute, HaproxyIngressController, ListenerProtocol, PathType, PlatformGateway, RouteRule } from '../../src';
-import { certificate, temporaryDirectory } from '../support/files';
+import { certificate } from '../support/files';
 import { eventually, freePorts, request, Target } from '../support/http';
 
 // Traefik knows nothing of this library, so it shows that the objects mean what the specifications say.
@@ -19,7 +17,6 @@ const CLASS = 'cdk8s-haproxy-e2e';
 const APP_PORTS = Array.from({ length: 40 }, (_, index) => 8001 + index);
 const app = (port: number, extra: object = {}) => [{ service: 'app', port, ...extra }];
 
-let traefik: ChildProcess;
 let [httpPort, httpsPort, passthroughPort]: number[] = [];
 
 const get = (host: string, path: string, options: Target = {}) =>
@@ -34,25 +31,12 @@ beforeAll(async () => {
   await shop.applyCertificate('shop-tls', certificate('shop', 'secure.example.com'));
   await shop.apply(backend('app', APP_PORTS));
   await other.apply(backend('app', [9000], 'backend'));
-  await kubectl(['apply', '-f', '-'], JSON.stringify({
-    apiVersion: 'gateway.networking.k8s.io/v1', kind: 'GatewayClass', metadata: { name: CLASS }, spec: { controllerName: 'traefik.io/gateway-controller' },
-  }));
+  await applyTraefikClasses(CLASS);
 
-  const kubeconfig = join(temporaryDirectory(), 'kubeconfig');
-  writeFileSync(kubeconfig, await kubectl(['config', 'view', '--minify', '--flatten']), { mode: 0o600 });
   [httpPort, httpsPort, passthroughPort] = await freePorts(3);
-  traefik = spawn('traefik', [
-    '--global.checknewversion=false',
-    '--global.sendanonymoususage=false',
-    '--providers.kubernetesgateway',
-    '--providers.kubernetesingress',
-    '--providers.kubernetesingress.strictprefixmatching',
-    `--providers.kubernetesingress.ingressclass=${CLASS}`,
-    ...Object.entries({ http: httpPort, https: httpsPort, passthrough: passthroughPort }).map(([name, port]) => `--entrypoints.${name}.address=127.0.0.1:${port}`),
-  ], { env: { PATH: process.env.PATH, KUBECONFIG: kubeconfig }, stdio: 'ignore' });
+  await startTraefik('127.0.0.1', { http: httpPort, https: httpsPort, passthrough: passthroughPort }, ['--providers.kubernetesgateway', ...ingressFlags(CLASS)]);
   await Promise.all([shop.rolledOut('app'), other.rolledOut('app')]);
 });
-afterAll(() => traefik?.kill('SIGKILL'));
 
 function declareGateway(chart: Chart) {
   return new PlatformGateway(chart, 'Platform', {
@@ -71,13 +55,7 @@ describe('one declaration', () => {
   const exact = '/api/health-of-the-whole-application';
   const rules = [{ path: '/api', backends: app(8002) }, { path: exact, pathType: PathType.EXACT, backends: app(8003) }, { backends: app(8001) }];
 
-  beforeAll(async () => {
-    await platform.apply(declareGateway);
-    await kubectl(['apply', '-f', '-'], JSON.stringify({
-      apiVersion: 'networking.k8s.io/v1', kind: 'IngressClass', metadata: { name: CLASS }, spec: { controller: 'traefik.io/ingress-controller' },
-    }));
-  });
-  afterAll(() => kubectl(['delete', 'ingressclass', CLASS]));
+  beforeAll(() => platform.apply(declareGateway));
 
   test.each([
     ['ingress', (chart: Chart) => HaproxyIngressController.fromClassName(chart, 'Class', CLASS)],

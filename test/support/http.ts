@@ -60,12 +60,13 @@ const CLIENTS = 32;
 const LONGEST_LOAD_MILLIS = 200_000;
 
 /** Sends POSTs with no retries while `action` runs. Half of the clients keep their connections alive. */
-export async function underLoad(target: Target, action: () => Promise<unknown>) {
+export async function underLoad(targets: Target | Target[], action: () => Promise<unknown>) {
   const result = { sent: 0, failures: [] as string[], bodies: new Set<string>(), certificates: new Set<string | undefined>() };
   let deadline = Date.now() + LONGEST_LOAD_MILLIS;
 
   const clients = Array.from({ length: CLIENTS }, async (_, index) => {
     const keepAlive = index % 2 === 0;
+    const target = Array.isArray(targets) ? targets[Math.floor(index / 2) % targets.length] : targets;
     const agent = new (target.tls ? https : http).Agent({ keepAlive, maxSockets: 1, maxCachedSessions: 0 });
     while (Date.now() < deadline) {
       result.sent++;

@@ -12,7 +12,7 @@ export function setting(name: string): string {
   return value;
 }
 
-const CLUSTER = ['--kubeconfig', setting('E2E_KUBECONFIG'), '--context', setting('E2E_CONTEXT')];
+export const CLUSTER = ['--kubeconfig', setting('E2E_KUBECONFIG'), '--context', setting('E2E_CONTEXT')];
 
 /** The two releases that an image change moves between. */
 export const [OLD_RELEASE, NEW_RELEASE] = setting('E2E_HAPROXY_TAGS').split(',')
@@ -106,7 +106,15 @@ export function canInstallGatewayApi(version: string) {
 
 /** Has one release of Gateway API installed for the tests of the enclosing block. */
 export function useGatewayApi(version: string) {
-  const { path } = gatewayApiBundles().find((bundle) => bundle.version === version)!;
+  useCrds(gatewayApiBundles().find((bundle) => bundle.version === version)!.path);
+}
+
+/** Has cert-manager's CRDs installed, and nothing that acts on them. */
+export function useCertManagerCrds() {
+  useCrds(join(setting('E2E_CRDS'), readdirSync(setting('E2E_CRDS')).find((file) => file.startsWith('cert-manager'))!));
+}
+
+function useCrds(path: string) {
   beforeAll(async () => {
     await kubectl(['apply', '--server-side', '-f', path]);
     await kubectl(['wait', '--for=condition=Established', 'crd', '--all']);

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from 'timers/promises';
+import { Command } from 'commander';
+import { dnsServerOption, EXIT_FINDINGS, EXIT_NOT_PROVEN, integerIn, listIn, printJson, textIn, timeoutOption } from './options';
+import { ADDRESS_OR_NAME, NAMESPACE, OBJECT_NAME } from '../core/formats';
+import type { Verdict } from '../live/migration/verify';
+
+const POLL_MILLIS = 2000;
+const DEFAULT_WAIT_SECONDS = 300;
+
+interface Options {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly app?: string[];
+  readonly ingressAddress?: string[];
+  readonly ingressHttpPort?: number;
+  readonly ingressHttpsPort?: number;
+  readonly gatewayAddress?: string[];
+  readonly gatewayHttpPort?: number;
+  readonly gatewayHttpsPort?: number;
+  readonly dnsServer?: string;
+  readonly assumeMoved?: boolean;
+  readonly wait?: number | true;
+  readonly timeout: number;
+  readonly json?: boolean;
+}
+
+export function migrateCommand(): Command {
+  const verify = new Command('verify')
+    .description('say which apps may go on to their next stage, and why the others may not; it changes nothing')
+    .option('--kubeconfig <file>', 'passed to kubectl')
+    .option('--context <name>', 'passed to kubectl')
+    .option('-n, --namespace <name>', 'only the apps in this namespace (default: all)', textIn(NAMESPACE))
+    .option('--app <name>', 'only the route of this name; repeat it for more', listIn(OBJECT_NAME));
+  for (const [side, title] of [['ingress', 'the ingress controller'], ['gateway', 'the Gateway']]) {
+    verify
+      .option(`--${side}-address <address>`, `where ${title} is reached; repeat it for more (default: as its status says)`, listIn(ADDRESS_OR_NAME))
+      .option(`--${side}-http-port <port>`, 'its port for HTTP there, such as a node port', integerIn(1, 65535))
+      .option(`--${side}-https-port <port>`, 'its port for TLS there', integerIn(1, 65535));
+  }
+  verify
+    .addOption(dnsServerOption())
+    .option('--assume-moved', 'where neither DNS nor the edge shows it, take it that traffic has moved')
+    .option('--wait [seconds]', `try again until all are ready (default: ${DEFAULT_WAIT_SECONDS})`, integerIn(1, 86_400))
+    .addOption(timeoutOption())
+    .option('--json', 'print JSON')
+    .action(run);
+  return new Command('migrate').description('move from Ingress to Gateway API').addCommand(verify);
+}
+
+async function run(options: Options): Promise<void> {
+  const [{ Kubectl }, { ClusterView }, { verifyMigration }, { dnsLookup }] = await Promise.all([
+    import('../live/kubectl.js'), import('../live/migration/cluster-view.js'), import('../live/migration/verify.js'), import('../live/smoke.js'),
+  ]);
+  const timeoutMillis = options.timeout * 1000;
+  const verify = async (): Promise<Verdict[]> => verifyMigration(await ClusterView.read(new Kubectl(options)), {
+    namespace: options.namespace,
+    apps: options.app ?? [],
+    ingress: { addresses: options.ingressAddress, httpPort: options.ingressHttpPort, httpsPort: options.ingressHttpsPort },
+    gateway: { addresses: options.gatewayAddress, httpPort: options.gatewayHttpPort, httpsPort: options.gatewayHttpsPort },
+    assumeMoved: options.assumeMoved ?? false,
+    resolve: dnsLookup(options.dnsServer, timeoutMillis),
+    timeoutMillis,
+  });
+
+  const deadline = Date.now() + (options.wait === true ? DEFAULT_WAIT_SECONDS : options.wait ?? 0) * 1000;
+  const waitingIn = (verdicts: Verdict[]): Verdict[] => verdicts.filter(({ result }) => result !== 'ready');
+  let apps = await verify();
+  for (let said = ''; waitingIn(apps).length > 0 && Date.now() < deadline; apps = await verify()) {
+    const progress = `Waiting for ${waitingIn(apps).map(({ namespace, name }) => `${namespace}/${name}`).join(', ')}.`;
+    if (progress !== said) {
+      console.error(said = progress);
+    }
+    await sleep(POLL_MILLIS);
+  }
+
+  const ok = waitingIn(apps).length === 0;
+  if (options.json) {
+    printJson({ ok, apps });
+  } else {
+    console.log(apps.map(describe).join('\n'));
+  }
+  process.exitCode = ok ? 0 : apps.some(({ result }) => result === 'blocked') ? EXIT_FINDINGS : EXIT_NOT_PROVEN;
+}
+
+function describe({ namespace, name, stage, next, result, obstacles, cleanUp }: Verdict): string {
+  const outcome = {
+    'ready': next ? `may go on to ${next}` : cleanUp ? 'its Ingress may go' : 'done',
+    'blocked': next ? `may not go on to ${next}` : 'is not done',
+    'not-proven': `not proven ready${next ? ` for ${next}` : ''}`,
+  }[result];
+  // Controllers and servers write some of this text, and it goes to a terminal.
+  const lines = obstacles.map(({ check, message }) => `  ${check}: ${message.replace(/\p{Cc}+/gu, ' ')}`);
+  return [`${namespace}/${name} at ${stage}: ${outcome}`, ...lines, ...cleanUp ? [`  Clean up with: ${cleanUp}`] : []].join('\n');
+}

@@ -1,0 +1,87 @@
+import { App, blockedBy, notProven, Obstacle } from './cluster-view';
+import { Attachment } from './gateway-status';
+import { distinct, Endpoint, manifestEndpoints, urlOf } from '../../analysis/endpoints';
+import { Answer, concreteHost, Destination, mapPolitely, probe } from '../probe';
+import { certificateProblems } from '../smoke';
+
+/** How often each side is asked before a difference counts. One of them may balance over backends that answer differently. */
+const SAMPLES = 6;
+
+/** Where the ingress controller or the Gateway listens. */
+export interface Side {
+  /** As the cluster reports them, unless the user has named one. */
+  readonly addresses: string[];
+  readonly httpPort?: number;
+  readonly httpsPort?: number;
+}
+
+export interface Sides {
+  readonly ingress: Side;
+  readonly gateway: Side;
+}
+
+/** The same GETs must get the same answers from both. With no Ingress left, the Gateway must answer them. */
+export async function checkAnswers(app: App, attachments: Attachment[], sides: Sides, timeoutMillis: number): Promise<Obstacle[]> {
+  const needed = app.ingresses.length > 0 ? ['ingress', 'gateway'] as const : ['gateway'] as const;
+  const unknown = needed.filter((side) => sides[side].addresses.length === 0);
+  if (unknown.length > 0) {
+    return unknown.map((side) => notProven('answers', `The ${side === 'ingress' ? 'Ingress' : 'Gateway'} has no address in its status. Give one with --${side}-address.`));
+  }
+
+  const listeners = attachments.flatMap((attachment) => attachment.listeners);
+  const destinations = ({ scheme }: Endpoint): Destination[] => needed.map((side) => {
+    const { addresses: [address], httpPort, httpsPort } = sides[side];
+    const listener = side === 'gateway' ? listeners.find(({ protocol }) => protocol === scheme.toUpperCase()) : undefined;
+    return { address, port: scheme === 'http' ? httpPort ?? listener?.port ?? 80 : httpsPort ?? listener?.port ?? 443 };
+  });
+  const endpoints = endpointsOf(app, listeners.some(({ protocol }) => protocol === 'HTTP'));
+  const shared = endpoints.map(destinations).find(([old, next]) => old.address === next?.address && old.port === next.port);
+  if (shared) {
+    return blockedBy('claims', [`The Ingress and the Gateway both claim ${shared[0].address}:${shared[0].port}, where only one of them can answer. Give the Gateway an address of its own.`]);
+  }
+  return blockedBy('answers', (await mapPolitely(endpoints, (endpoint) => differenceAt(endpoint, destinations(endpoint), timeoutMillis))).flat());
+}
+
+/** Each path, and the ones beside it where routers disagree about what a prefix is. */
+function endpointsOf(app: App, servesPlainHttp: boolean): Endpoint[] {
+  const declared = manifestEndpoints([...app.ingresses, ...app.routes]);
+  return distinct(declared.flatMap((endpoint): Endpoint[] => {
+    const base = endpoint.path.replace(/\/$/, '');
+    const paths = endpoint.scheme === 'tls' ? [''] : base ? ['/', base, `${base}/`, `${base}x`] : ['/'];
+    const secure = { ...endpoint, port: endpoint.scheme === 'http' ? 80 : 443 };
+    const doors = endpoint.scheme === 'https' && servesPlainHttp ? [secure, { ...endpoint, scheme: 'http' as const, port: 80 }] : [secure];
+    return doors.flatMap((door) => paths.map((path) => ({ ...door, path })));
+  }));
+}
+
+async function differenceAt(endpoint: Endpoint, destinations: Destination[], timeoutMillis: number): Promise<string[]> {
+  const ask = (): Promise<Answer[]> => Promise.all(destinations.map((destination) => probe(endpoint, destination, timeoutMillis, true)));
+  const isFailure = ({ error, status = 0 }: Answer): boolean => error !== undefined || status >= 500;
+  const summaries = (answers: Answer[]): string[] => answers.map((answer) => summarize(answer, endpoint));
+  const url = urlOf(endpoint);
+
+  const first = await ask();
+  const [oldSummary, nextSummary = oldSummary] = summaries(first);
+  if (oldSummary !== nextSummary) {
+    return [`${url} gives ${oldSummary} at the Ingress, but ${nextSummary} at the Gateway.`];
+  }
+  if (first.some(isFailure)) {
+    return [`${url} gives ${nextSummary} at the Gateway${first.length > 1 ? ' as at the Ingress, which shows nothing' : ''}. Mend the app first.`];
+  }
+
+  // Only a body that never changes can show that another backend has answered.
+  const rounds = [first];
+  const bodiesAt = (side: number): Set<string | undefined> => new Set(rounds.map((round) => round[side].bodyDigest));
+  const seemDifferent = (): boolean => first.length > 1 && first[0].bodyDigest !== first[1].bodyDigest && bodiesAt(0).size === 1 && bodiesAt(1).size === 1;
+  while (seemDifferent() && rounds.length < SAMPLES) {
+    rounds.push(await ask());
+  }
+  return seemDifferent() ? [`${url} gives one body at the Ingress and another at the Gateway, each time. They seem to reach different backends.`] : [];
+}
+
+function summarize({ error, status, location, certificate }: Answer, { host }: Endpoint): string {
+  // As a URL, which drops a port that goes without saying.
+  const target = location && URL.canParse(location) ? new URL(location).href : location;
+  const faults = certificate ? certificateProblems(certificate, [concreteHost(host)], 0) : [];
+  return [error ? `"${error}"` : status ?? 'a handshake', target && `to ${JSON.stringify(target)}`, ...faults.map((fault) => `(${fault})`)].filter(Boolean).join(' ');
+}

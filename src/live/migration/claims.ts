@@ -1,0 +1,62 @@
+import { App, blockedBy, ClusterView, hostsOf, isMigrating, Obstacle, titleOf } from './cluster-view';
+import { Attachment } from './gateway-status';
+import { KubeObject, listOf } from '../../analysis/manifests';
+import { hostsOverlap } from '../../edge/hosts';
+import { HUG_CONTROLLER_NAME } from '../../gateway/profile';
+import { patternsCovering } from '../../migration/shared-hosts';
+
+const CHALLENGE_LABEL = 'acme.cert-manager.io/http01-solver';
+
+/** Whether moving the first hosts takes traffic from the others. */
+export function takesTrafficFrom(moving: string[], staying: string[]): string | undefined {
+  return staying.find((host) => patternsCovering(host).some((pattern) => moving.includes(pattern)));
+}
+
+/** Nothing else in the cluster may have the app's hosts, its classes, or its place at the Gateway's address. */
+export function checkClaims(app: App, attachments: Attachment[], view: ClusterView): Obstacle[] {
+  const gateways = [...new Set(attachments.flatMap(({ gateway }) => gateway ?? []))];
+  const controllerNames = gateways.map(({ spec }) => view.find('GatewayClass', undefined, spec.gatewayClassName)?.spec.controllerName);
+  return blockedBy('claims', [
+    ...hostRivals(app, view),
+    ...app.ingresses.flatMap(({ spec }) => rivals(view, `the ingress class "${spec.ingressClassName}"`, (container) =>
+      flagOf(container, '--ingress.class') === spec.ingressClassName || flagOf(container, '--ingress-class') === spec.ingressClassName)),
+    ...controllerNames.flatMap((name) => rivals(view, `the Gateway controller name "${name}"`, (container) =>
+      (flagOf(container, '--controller-name') ?? (/haproxy-unified-gateway/.test(container.image) && HUG_CONTROLLER_NAME)) === name)),
+    ...attachments.flatMap((attachment) => addressRivals(app, attachment, view)),
+  ]);
+}
+
+function hostRivals(app: App, view: ClusterView): string[] {
+  const others = view.all('Ingress', 'HTTPRoute', 'TLSRoute').filter((object) => !isMigrating(object) && !object.metadata.labels?.[CHALLENGE_LABEL]);
+  return others.flatMap((other) => {
+    // On a Gateway, a route for one host keeps it from a wildcard.
+    const host = other.kind === 'Ingress' ? takesTrafficFrom(app.hosts, hostsOf(other)) : hostsOf(other).find((one) => app.hosts.includes(one));
+    return host ? `${titleOf(other)} also claims "${host}", and is not part of the migration. Move it with this app, or remove it.` : [];
+  });
+}
+
+function rivals(view: ClusterView, thing: string, claims: (container: any) => boolean): string[] {
+  const claimants = view.all('Deployment', 'DaemonSet').filter(({ spec }) => spec.replicas !== 0 && listOf(spec.template.spec.containers).some(claims));
+  return claimants.length > 1 ? [`${claimants.map(titleOf).join(' and ')} each claim ${thing}. Keep one.`] : [];
+}
+
+function flagOf({ command, args }: any, flag: string): string | undefined {
+  const words = [...listOf(command), ...listOf(args)].flatMap((word) => word.split('='));
+  return words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
+}
+
+/** Gateways of one class may share an address, and so may listeners for different hosts. */
+function addressRivals(app: App, { gateway, listeners }: Attachment, view: ClusterView): string[] {
+  const addresses = gatewayAddresses(gateway);
+  const clashes = (other: KubeObject) => (listener: any): boolean => listeners.some(({ port, hostname }) => port === listener.port
+    && (other.spec.gatewayClassName === gateway!.spec.gatewayClassName
+      ? hostname === listener.hostname || app.hosts.includes(listener.hostname)
+      : !listener.hostname || app.hosts.some((host) => hostsOverlap(host, listener.hostname))));
+  return view.all('Gateway')
+    .filter((other) => other !== gateway && gatewayAddresses(other).some((address) => addresses.includes(address)) && listOf(other.spec.listeners).some(clashes(other)))
+    .map((other) => `${titleOf(other)} has the same address, port and host as ${titleOf(gateway!)}. Change one of them.`);
+}
+
+export function gatewayAddresses(gateway: KubeObject | undefined): string[] {
+  return listOf(gateway?.status?.addresses).map(({ value }) => value);
+}

@@ -1,0 +1,119 @@
+import { KubeObject, listOf, qualifiedName } from '../../analysis/manifests';
+import { groupBy } from '../../core/collections';
+import { GATEWAY_GROUP } from '../../gateway/api-versions';
+import { EDGE_ANNOTATION, STAGE_LABEL } from '../../migration/markers';
+import { MigrationStage } from '../../migration/migration-props';
+import { CERT_MANAGER_GROUP, ROUTE_LABEL } from '../../routes/labels';
+import { Kubectl } from '../kubectl';
+
+/** No Secrets: nothing here needs their values. */
+const RESOURCES = [
+  'ingresses.networking.k8s.io', 'services', 'deployments.apps', 'daemonsets.apps',
+  ...['gatewayclasses', 'gateways', 'listenersets', 'httproutes', 'tlsroutes', 'referencegrants'].map((kind) => `${kind}.${GATEWAY_GROUP}`),
+  ...['certificates', 'certificaterequests', 'issuers', 'clusterissuers'].map((kind) => `${kind}.${CERT_MANAGER_GROUP}`),
+];
+
+/** What a migration has in the cluster for one `AppRoute`. */
+export interface App {
+  readonly namespace: string;
+  readonly name: string;
+  readonly stage: MigrationStage;
+  readonly ingresses: KubeObject[];
+  /** HTTPRoutes and TLSRoutes. Those that are left over from a later stage are in `leftovers`. */
+  readonly routes: KubeObject[];
+  /** Objects that the stage no longer has, and that nothing has deleted yet. */
+  readonly leftovers: KubeObject[];
+  readonly hosts: string[];
+  /** The annotations of the objects that say what the stage is. */
+  readonly annotations: Record<string, string>;
+}
+
+/** One reason why an app may not advance. Its fields are the JSON output. */
+export interface Obstacle {
+  readonly check: 'stage' | 'status' | 'references' | 'certificates' | 'claims' | 'answers' | 'traffic';
+  readonly message: string;
+  /** False where the check could not be made. */
+  readonly proven: boolean;
+}
+
+export function blockedBy(check: Obstacle['check'], messages: string[]): Obstacle[] {
+  return [...new Set(messages)].map((message) => ({ check, message, proven: true }));
+}
+
+export function notProven(check: Obstacle['check'], message: string): Obstacle {
+  return { check, message, proven: false };
+}
+
+/** The objects of a cluster that bear on a migration, at one moment. */
+export class ClusterView {
+  public static async read(kubectl: Kubectl): Promise<ClusterView> {
+    const objects = (await Promise.all(RESOURCES.map((resource) => kubectl.list(resource)))).flat();
+    const edgeNamespaces = new Set(objects.flatMap(({ metadata }) => metadata.annotations?.[EDGE_ANNOTATION]?.split('/', 1) ?? []));
+    const configMaps = await Promise.all([...edgeNamespaces].map((namespace) => kubectl.list('configmaps', namespace)));
+    return new ClusterView([...objects, ...configMaps.flat()]);
+  }
+
+  public readonly apps: App[];
+
+  private readonly byKind: Map<string, KubeObject[]>;
+  private readonly byName: Map<string, KubeObject>;
+
+  constructor(objects: KubeObject[]) {
+    this.byKind = new Map(groupBy(objects, ({ kind }) => kind).map((group) => [group[0].kind, group]));
+    this.byName = new Map(objects.map((object) => [`${object.kind} ${qualifiedName(object)}`, object]));
+    const marked = this.all('Ingress', 'HTTPRoute', 'TLSRoute', 'Service').filter(isMigrating);
+    this.apps = groupBy(marked, appKeyOf).flatMap(appOf).sort((a, b) => (`${a.namespace}/${a.name}` < `${b.namespace}/${b.name}` ? -1 : 1));
+  }
+
+  public all(...kinds: string[]): KubeObject[] {
+    return kinds.flatMap((kind) => this.byKind.get(kind) ?? []);
+  }
+
+  public find(kind: string, namespace: string | undefined, name: string): KubeObject | undefined {
+    return this.byName.get(`${kind} ${namespace ? `${namespace}/` : ''}${name}`);
+  }
+}
+
+export function isMigrating(object: KubeObject): boolean {
+  return Object.values(MigrationStage).includes(stageOf(object)) && object.metadata.labels[ROUTE_LABEL] !== undefined;
+}
+
+export function stageOf({ metadata }: KubeObject): MigrationStage {
+  return metadata.labels?.[STAGE_LABEL];
+}
+
+export function hostsOf({ kind, spec }: KubeObject): string[] {
+  return kind === 'Ingress' ? listOf(spec?.rules).flatMap(({ host }) => host ?? []) : listOf(spec?.hostnames);
+}
+
+/** Names an object in a message. */
+export function titleOf(object: KubeObject): string {
+  return `${object.kind} ${qualifiedName(object)}`;
+}
+
+function appKeyOf({ metadata }: KubeObject): string {
+  return `${metadata.namespace}/${metadata.labels[ROUTE_LABEL]}`;
+}
+
+/** `kubectl apply` deletes nothing, so at the first and the last stage the other side may still be there, with an older label. */
+function appOf(objects: KubeObject[]): App[] {
+  const ingresses = objects.filter(({ kind }) => kind === 'Ingress');
+  const allRoutes = objects.filter(({ kind }) => kind.endsWith('Route'));
+  const isAtStart = ingresses.some((ingress) => stageOf(ingress) === MigrationStage.INGRESS) && !allRoutes.some((route) => stageOf(route) === MigrationStage.GATEWAY);
+  const routes = isAtStart ? [] : allRoutes;
+  const [speaker] = [...routes, ...ingresses];
+  if (!speaker) {
+    return [];
+  }
+  const stage = isAtStart ? MigrationStage.INGRESS : stageOf(speaker);
+  return [{
+    namespace: speaker.metadata.namespace!,
+    name: speaker.metadata.labels[ROUTE_LABEL],
+    stage,
+    ingresses,
+    routes,
+    leftovers: isAtStart ? allRoutes : stage === MigrationStage.GATEWAY ? objects.filter((object) => !routes.includes(object)) : [],
+    hosts: [...new Set([...ingresses, ...routes].flatMap(hostsOf))],
+    annotations: speaker.metadata.annotations ?? {},
+  }];
+}

@@ -1,0 +1,246 @@
+import { ChildProcess } from 'child_process';
+import { Duration } from 'cdk8s';
+import { backend } from './support/backend';
+import { CLUSTER, kubectl, Namespace, nodeAddress, OLD_RELEASE, useCertManagerCrds, useGatewayApi } from './support/cluster';
+import { applyTraefikClasses, ingressFlags, startTraefik } from './support/traefik';
+import {
+  AppRoute, HaproxyEdge, HaproxyIngressController, IngressToGatewayMigration, ListenerProtocol, MigrationStage, PlatformGateway,
+} from '../../src';
+import { cli } from '../support/cli';
+import { certificate, temporaryDirectory, writeFiles } from '../support/files';
+import { eventually, freePorts, request, Target, underLoad } from '../support/http';
+import { Build, synth } from '../support/synth';
+
+// One Traefik stands in for the ingress controller, and another is the Gateway. An edge in front moves the traffic.
+// No cert-manager runs, so the test writes what it would: the Certificate of an Ingress, statuses and requests.
+
+useGatewayApi('1.5');
+useCertManagerCrds();
+const platform = Namespace.forTests('migration-platform');
+const apps = Namespace.forTests('migration-apps');
+
+const CLASS = 'cdk8s-haproxy-migration';
+const { INGRESS, DUAL, CUTOVER, GATEWAY } = MigrationStage;
+const to = (port: number, service = 'app') => [{ service, port }];
+
+let address: string, edgeAddress: string, gatewayTraefik: ChildProcess;
+let ingressPorts: { httpPort: number; httpsPort: number }, gatewayPorts: typeof ingressPorts;
+
+function declare(stage: MigrationStage, { gatewayPercent = 100, blogService = 'app' } = {}): Build {
+  return (chart) => {
+    const edge = new HaproxyEdge(chart, 'Edge', {
+      ...OLD_RELEASE,
+      name: 'edge',
+      namespace: platform.name,
+      replicas: 1,
+      minReady: Duration.seconds(0),
+      preStopDelay: Duration.seconds(3),
+      accessLog: false,
+      certificates: [{ secretName: 'wildcard', hosts: ['*.example.com'] }],
+    });
+    const via = new IngressToGatewayMigration(chart, 'Migration', {
+      stage,
+      ingress: HaproxyIngressController.fromClassName(chart, 'Class', CLASS),
+      gateway: new PlatformGateway(chart, 'Gateway', {
+        name: 'platform',
+        namespace: platform.name,
+        gatewayClassName: CLASS,
+        listeners: [{ protocol: ListenerProtocol.HTTP, port: gatewayPorts.httpPort }],
+        httpsPort: gatewayPorts.httpsPort,
+        allowedNamespaces: { names: [apps.name] },
+      }),
+      edge: { via: edge, ingress: { address, ...ingressPorts }, gateway: { address, ...gatewayPorts }, gatewayPercent, backendTls: { insecureSkipVerify: true } },
+    });
+    new AppRoute(chart, 'Shop', {
+      via,
+      name: 'shop',
+      hosts: ['shop.example.com'],
+      annotations: { 'cert-manager.io/issuer': 'ca' },
+      // Traefik does not read the annotation that redirects.
+      tls: { secretName: 'shop-tls', httpsRedirect: false },
+      rules: [{ path: '/api', backends: to(8002) }, { backends: to(8001) }],
+    });
+    new AppRoute(chart, 'Blog', { via, name: 'blog', hosts: ['blog.example.com'], rules: [{ backends: to(8003, blogService) }] });
+    new AppRoute(chart, 'Docs', { via, name: 'docs', hosts: ['blog.example.com'], rules: [{ path: '/docs', backends: to(8004) }] });
+  };
+}
+
+async function moveTo(...args: Parameters<typeof declare>) {
+  await apps.apply(declare(...args));
+  await platform.rolledOut('edge');
+}
+
+async function verify(...flags: string[]) {
+  const ports = ['--ingress-http-port', `${ingressPorts.httpPort}`, '--ingress-https-port', `${ingressPorts.httpsPort}`];
+  const { status, stdout, stderr } = await cli(['migrate', 'verify', ...CLUSTER, '-n', apps.name, ...ports, '--json', ...flags]);
+  const verdicts: any[] = status === 2 ? [] : JSON.parse(stdout).apps;
+  return { status, stderr, verdicts, obstacles: verdicts.flatMap(({ name, obstacles }) => obstacles.map(({ message }: any) => `${name}: ${message}`)) };
+}
+
+async function expectReady(stage: MigrationStage) {
+  const { status, obstacles, verdicts } = await verify('--wait', '30');
+  expect([obstacles, status, verdicts.map((verdict) => verdict.stage)]).toEqual([[], 0, [stage, stage, stage]]);
+  return verdicts;
+}
+
+const expectBlocked = (message: RegExp) =>
+  eventually(async () => expect(await verify()).toMatchObject({ status: 1, obstacles: expect.arrayContaining([expect.stringMatching(message)]) }));
+
+async function cleanUp(verdicts: any[]) {
+  for (const { cleanUp: command } of verdicts) {
+    await kubectl(command.split(' ').slice(1));
+  }
+}
+
+let revision = 0;
+async function markReady({ renews = true } = {}) {
+  const { metadata } = await apps.get('certificate', 'shop-tls');
+  if (renews) {
+    const annotations = { 'cert-manager.io/certificate-name': 'shop-tls', 'cert-manager.io/certificate-revision': String(++revision) };
+    await apps.applyObject('CertificateRequest', '', {
+      apiVersion: 'cert-manager.io/v1',
+      metadata: { name: `shop-tls-${revision}`, namespace: apps.name, labels: metadata.labels, annotations },
+      spec: { request: 'AA==', issuerRef: { name: 'ca' } },
+    });
+  }
+  const status = { revision, conditions: [{ type: 'Ready', status: 'True', observedGeneration: metadata.generation }] };
+  await apps.kubectl('patch', 'certificate', 'shop-tls', '--subresource=status', '--type=merge', '-p', JSON.stringify({ status }));
+}
+
+const targets = (): Target[] => [
+  { tls: true, host: edgeAddress, port: 443, servername: 'shop.example.com', path: '/api', headers: { host: 'shop.example.com' } },
+  { host: edgeAddress, port: 80, headers: { host: 'blog.example.com' } },
+  { host: edgeAddress, port: 80, path: '/docs', headers: { host: 'blog.example.com' } },
+];
+
+/** Which Traefik has served some requests for each app. */
+async function servedBy() {
+  const replies = await Promise.all(targets().flatMap((target) => Array.from({ length: 4 }, () => request(target))));
+  return [...new Set(replies.map(({ headers }) => (headers['x-note'] ? 'gateway' : 'ingress')))].sort();
+}
+
+const untouched = async () => (await apps.get('service/app', 'ingress/stranger')).items
+  .map(({ metadata: { uid, generation, labels, annotations }, spec }: any) => ({ uid, generation, labels, annotations, spec }));
+
+beforeAll(async () => {
+  address = await nodeAddress();
+  const [a, b, c, d] = await freePorts(4);
+  [ingressPorts, gatewayPorts] = [{ httpPort: a, httpsPort: b }, { httpPort: c, httpsPort: d }];
+  await applyTraefikClasses(CLASS);
+  await startTraefik(address, { http: a, https: b }, [
+    ...ingressFlags(CLASS), `--providers.kubernetesingress.ingressendpoint.ip=${address}`, '--entrypoints.https.http.tls=true',
+  ]);
+  const marker = writeFiles(temporaryDirectory(), { 'marker.yaml': 'http: { middlewares: { mark: { headers: { customRequestHeaders: { x-note: gateway } } } } }' });
+  gatewayTraefik = await startTraefik(address, { http: c, https: d }, [
+    '--providers.kubernetesgateway', `--providers.kubernetesgateway.statusaddress.ip=${address}`, `--providers.file.directory=${marker}`,
+    '--entrypoints.http.http.middlewares=mark@file', '--entrypoints.https.http.middlewares=mark@file',
+  ]);
+
+  await platform.applyCertificate('wildcard', certificate('wildcard', '*.example.com'));
+  await apps.applyCertificate('shop-tls', certificate('shop', 'shop.example.com'));
+  await apps.applyObject('Issuer', 'ca', { apiVersion: 'cert-manager.io/v1', spec: { selfSigned: {} } });
+  await apps.apply(backend('app', [8001, 8002, 8003, 8004]));
+  await apps.apply((chart) => {
+    const via = HaproxyIngressController.fromClassName(chart, 'Class', CLASS);
+    new AppRoute(chart, 'Stranger', { via, name: 'stranger', hosts: ['stranger.example.com'], rules: [{ backends: to(8001) }] });
+    new AppRoute(chart, 'Shop', { via, name: 'shop', hosts: ['shop.example.com'], tls: { secretName: 'shop-tls' }, rules: [{ backends: to(8001) }] });
+  });
+  const { uid } = (await apps.get('ingress', 'shop')).metadata;
+  await kubectl(['create', '-f', '-'], JSON.stringify({
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'Certificate',
+    metadata: { name: 'shop-tls', namespace: apps.name, ownerReferences: [{ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', name: 'shop', uid, controller: true }] },
+    spec: { secretName: 'shop-tls', dnsNames: ['shop.example.com'], issuerRef: { name: 'ca' } },
+  }));
+  await markReady();
+  await apps.rolledOut('app');
+});
+
+test('the first stage takes the Certificate from its Ingress', async () => {
+  const { uid } = (await apps.get('certificate', 'shop-tls')).metadata;
+  // kubectl warns that it did not create that Certificate.
+  await kubectl(['apply', '-f', '-'], synth(declare(INGRESS), { namespace: apps.name }).yaml);
+  await platform.rolledOut('edge');
+  edgeAddress = await platform.clusterIp('edge');
+  expect((await apps.get('certificate', 'shop-tls')).metadata).toEqual(expect.objectContaining({ uid }));
+  expect((await apps.get('certificate', 'shop-tls')).metadata.ownerReferences).toBeUndefined();
+  await markReady({ renews: false });
+  await expectReady(INGRESS);
+});
+
+describe('at dual, verify blocks on', () => {
+  beforeAll(() => moveTo(DUAL));
+  afterEach(async () => {
+    await moveTo(DUAL);
+    await expectReady(DUAL);
+  });
+
+  test('a certificate that is ready and has not been renewed', async () => {
+    await expectBlocked(/^shop: .*not been renewed since the handover.*cmctl renew -n \S+ shop-tls$/);
+    await markReady();
+  });
+
+  test('a missing Service, also for the app that shares the host', async () => {
+    await moveTo(DUAL, { blogService: 'missing' });
+    await expectBlocked(/^blog: .*Service \S+missing, which does not exist/);
+    await expectBlocked(/^docs: It shares "blog.example.com"/);
+    expect((await verify('--app', 'shop')).obstacles).toEqual([]);
+  });
+
+  test('a missing grant', async () => {
+    await apps.kubectl('delete', 'referencegrant', 'shop-tls');
+    await expectBlocked(/^shop: No ReferenceGrant .* Secret "shop-tls"/);
+  });
+
+  test('a stale status', async () => {
+    gatewayTraefik.kill('SIGSTOP');
+    try {
+      await apps.kubectl('patch', 'httproute', 'blog', '--type=json', '-p', '[{"op":"replace","path":"/spec/rules/0/backendRefs/0/weight","value":2}]');
+      await expectBlocked(/^blog: HTTPRoute .* has a stale status/);
+    } finally {
+      gatewayTraefik.kill('SIGCONT');
+    }
+  });
+
+  test('a route that leads elsewhere', async () => {
+    await apps.kubectl('patch', 'httproute', 'docs', '--type=json', '-p', '[{"op":"replace","path":"/spec/rules/0/backendRefs/0/port","value":8001}]');
+    await expectBlocked(/^docs: http:\/\/blog.example.com\/docs gives one body at the Ingress and another/);
+  });
+});
+
+test('three apps go through all the stages and back, and no request fails', async () => {
+  await moveTo(INGRESS);
+  await cleanUp(await expectReady(INGRESS));
+  const before = await untouched();
+
+  const journey = async () => {
+    await moveTo(DUAL);
+    await expectReady(DUAL);
+    expect(await servedBy()).toEqual(['ingress']);
+
+    await moveTo(CUTOVER, { gatewayPercent: 50 });
+    await eventually(async () => expect(await servedBy()).toEqual(['gateway', 'ingress']));
+    await expectBlocked(/The edge sends 50% to the Gateway/);
+    await moveTo(CUTOVER);
+    await expectBlocked(/not been renewed since its challenges moved/);
+    await markReady();
+    await expectReady(CUTOVER);
+    expect(await servedBy()).toEqual(['gateway']);
+
+    await moveTo(GATEWAY);
+    await cleanUp(await expectReady(GATEWAY));
+    expect(await apps.kubectl('get', 'ingress,certificate', '-o', 'name')).toBe('ingress.networking.k8s.io/stranger\ncertificate.cert-manager.io/shop-tls\n');
+    expect((await expectReady(GATEWAY)).map((verdict) => verdict.cleanUp)).toEqual([null, null, null]);
+
+    for (const stage of [CUTOVER, DUAL]) {
+      await moveTo(stage);
+      await expectReady(stage);
+    }
+    await moveTo(INGRESS);
+    await cleanUp(await expectReady(INGRESS));
+    expect([await servedBy(), await apps.kubectl('get', 'httproute', '-o', 'name')]).toEqual([['ingress'], '']);
+  };
+  const { sent, failures, bodies } = await underLoad(targets(), journey);
+  process.stdout.write(`Three apps through all stages and back: ${failures.length} of ${sent} requests failed\n`);
+  expect([failures, [...bodies].sort(), await untouched()]).toEqual([[], ['8002', '8003', '8004'], before]);
+});

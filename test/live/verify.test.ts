@@ -1,0 +1,175 @@
+import { createServer, RequestListener } from 'http';
+import { createServer as createTlsServer } from 'https';
+import { ListenerProtocol, MigrationStage, PlatformGateway } from '../../src';
+import { ClusterView } from '../../src/live/migration/cluster-view';
+import { verifyMigration, VerifyOptions } from '../../src/live/migration/verify';
+import { cli } from '../support/cli';
+import { certificate, temporaryDirectory } from '../support/files';
+import { migrating, WITH_CERTIFICATE } from '../support/migration';
+import { listen } from '../support/servers';
+import { PLATFORM, synth, WEB } from '../support/synth';
+
+// The end-to-end tests show that real controllers write statuses like these. Here each is broken in turn.
+
+const { INGRESS, DUAL, CUTOVER, GATEWAY } = MigrationStage;
+const [OLD, NEW] = ['127.0.0.1', '127.0.0.2'];
+const CONTROLLER = 'example.com/controller';
+
+const sameAsEver: RequestListener = (_, response) => response.end('shop');
+let respond: Record<string, RequestListener>;
+let options: VerifyOptions;
+
+beforeEach(() => void (respond = { [OLD]: sameAsEver, [NEW]: sameAsEver }));
+beforeAll(async () => {
+  const pair = certificate('shop', 'shop.example.com');
+  const side = async (address: string) => {
+    const listener: RequestListener = (...args) => respond[address](...args);
+    const [plain, secure] = [await listen(createServer(listener), address), await listen(createTlsServer(pair, listener), address)];
+    return { httpPort: plain.backend.port, httpsPort: secure.backend.port };
+  };
+  options = { apps: [], ingress: await side(OLD), gateway: await side(NEW), assumeMoved: false, resolve: async () => [NEW], timeoutMillis: 2000 };
+});
+
+const conditions = (...types: string[]) => types.map((type) => ({ type, status: 'True', observedGeneration: 1 }));
+const object = (kind: string, name: string, fields: object = {}, metadata: object = {}) =>
+  ({ apiVersion: 'v1', kind, metadata: { name, namespace: 'retail', generation: 1, ...metadata }, ...fields });
+const workload = (name: string, container: object) => object('Deployment', name, { spec: { template: { spec: { containers: [container] } } } });
+
+/** A cluster in which a stage is applied and all is well. */
+function healthy(stage: MigrationStage): any[] {
+  const gateway = (chart: any) => ({
+    gateway: new PlatformGateway(chart, 'Own', { ...PLATFORM, gatewayClassName: 'class', listeners: [{ protocol: ListenerProtocol.HTTP }] }),
+  });
+  const { objects } = synth(migrating(stage, gateway, { ...WITH_CERTIFICATE, rules: [{ backends: WEB }, { path: '/api', backends: WEB }] }));
+  const statusOf = ({ kind, spec }: any) => ({
+    Ingress: () => ({ loadBalancer: { ingress: [{ ip: OLD }] } }),
+    Certificate: () => ({ revision: 2, conditions: conditions('Ready') }),
+    HTTPRoute: () => ({ parents: spec.parentRefs.map((parentRef: any) => ({ parentRef, controllerName: CONTROLLER, conditions: conditions('Accepted', 'ResolvedRefs') })) }),
+    Gateway: () => ({
+      addresses: [{ value: NEW }],
+      conditions: conditions('Accepted', 'Programmed'),
+      listeners: spec.listeners.map(({ name }: any) => ({ name, conditions: conditions('Accepted', 'ResolvedRefs', 'Programmed') })),
+    }),
+  })[kind as string]?.();
+  return [
+    ...objects.map((one) => ({ ...one, metadata: { ...one.metadata, generation: 1 }, status: statusOf(one) })),
+    object('GatewayClass', 'class', { spec: { controllerName: CONTROLLER }, status: { conditions: conditions('Accepted') } }, { namespace: undefined }),
+    object('Service', 'web', { spec: { ports: [{ port: 80 }] } }),
+    object('ClusterIssuer', 'acme', { spec: { acme: { solvers: [{ http01: { ingress: {} } }, { http01: { gatewayHTTPRoute: {} } }] } } }, { namespace: undefined }),
+    object('CertificateRequest', 'shop-tls-2', {}, {
+      labels: { ...objects.find(({ kind }) => kind === 'Certificate').metadata.labels },
+      annotations: { 'cert-manager.io/certificate-name': 'shop-tls', 'cert-manager.io/certificate-revision': '2' },
+    }),
+    workload('ingress', { args: ['--ingress.class=haproxy'] }),
+  ];
+}
+
+type Fault = (find: (kind: string) => any, objects: any[]) => unknown;
+
+async function verdict(stage: MigrationStage, fault: Fault = () => {}, more: Partial<VerifyOptions> = {}) {
+  const objects = healthy(stage);
+  fault((kind) => objects.find((one) => one.kind === kind), objects);
+  const [first] = await verifyMigration(new ClusterView(objects), { ...options, ...more });
+  return { ...first, messages: first.obstacles.map(({ message }) => message) };
+}
+const remove = (kind: string): Fault => (find, objects) => objects.splice(objects.indexOf(find(kind)), 1);
+
+test.each([[INGRESS, DUAL], [DUAL, CUTOVER], [CUTOVER, GATEWAY], [GATEWAY, null]])('a healthy %s is ready for %s', async (stage, next) => {
+  expect(await verdict(stage)).toMatchObject({ stage, next, result: 'ready', obstacles: [], cleanUp: null });
+});
+
+test.each<[string, Fault]>([
+  ['has the class "class", which does not exist', remove('GatewayClass')],
+  ['attaches to the Gateway "platform", which does not exist', remove('Gateway')],
+  ['GatewayClass class has no Accepted condition', (find) => delete find('GatewayClass').status],
+  ['platform has Programmed=False', (find) => find('Gateway').status.conditions[1].status = 'False'],
+  ['Accepted is for generation 1, and the object is at 2', (find) => find('Gateway').metadata.generation++],
+  ['Accepted is for no generation', (find) => delete find('Gateway').status.conditions[0].observedGeneration],
+  ['listener "https.shop.example.com", has ResolvedRefs=Unknown', (find) => find('Gateway').status.listeners[1].conditions[1].status = 'Unknown'],
+  ['listener "http", has Conflicted=True', (find) => find('Gateway').status.listeners[0].conditions.push(...conditions('Conflicted'))],
+  ['has no listener "https.shop.example.com"', (find) => find('Gateway').spec.listeners.pop()],
+  ['has PartiallyInvalid=True', (find) => find('HTTPRoute').status.parents[0].conditions.push(...conditions('PartiallyInvalid'))],
+  [`has no status from "${CONTROLLER}"`, (find) => find('HTTPRoute').status.parents[0].controllerName = 'example.com/other'],
+  [`has no status from "${CONTROLLER}" for "http"`, (find) => find('HTTPRoute').status.parents[0].parentRef = { name: 'elsewhere' }],
+  ['accepts and misreads', (find) => find('GatewayClass').spec.controllerName = 'gate.haproxy.org/hug'],
+  ['Service retail/web, which has no port 80', (find) => find('Service').spec.ports[0].port = 81],
+  ['No ReferenceGrant in "retail"', (find) => find('ReferenceGrant').spec.to[0].name = 'other'],
+  ['kubectl patch certificate -n retail shop-tls', (find) => find('Certificate').metadata.ownerReferences = [{ kind: 'Ingress', name: 'shop' }]],
+  ['shop-tls has Ready=False', (find) => find('Certificate').status.conditions[0].status = 'False'],
+  ['failed to issue', (find) => find('Certificate').status.lastFailureTime = '2026-01-01T00:00:00Z'],
+  ['has not been renewed since the handover', (find) => delete find('CertificateRequest').metadata.labels],
+  ['has not been renewed since the handover', (find) => find('Certificate').status.revision = 1],
+  ['fill one Secret', (find, objects) => objects.push({ ...find('Certificate'), metadata: { name: 'twin', namespace: 'retail' } })],
+  ['has no Gateway or DNS solver', (find) => find('ClusterIssuer').spec.acme.solvers.pop()],
+  ['Ingress retail/admin also claims "shop.example.com"', (_, objects) => objects.push(object('Ingress', 'admin', { spec: { rules: [{ host: 'shop.example.com' }] } }))],
+  ['HTTPRoute retail/rival also claims', (_, objects) => objects.push(object('HTTPRoute', 'rival', { spec: { hostnames: ['shop.example.com'] } }))],
+  ['each claim the ingress class "haproxy"', (_, objects) => objects.push(workload('helm', { args: ['--ingress.class', 'haproxy'] }))],
+  ['each claim the Gateway controller name', (_, objects) => objects.push(...['a', 'b'].map((name) => workload(name, { args: [`--controller-name=${CONTROLLER}`] })))],
+  ['has the same address, port and host', (find, objects) => objects.push({ ...find('Gateway'), metadata: { name: 'twin', namespace: 'other' } })],
+  ['is at "cutover", and the app at "dual"', (find) => find('Ingress').metadata.labels['cdk8s-haproxy/stage'] = 'cutover'],
+  ['but has no Ingress', remove('Ingress')],
+])('it blocks: %s', async (message, fault) => {
+  expect(await verdict(DUAL, fault)).toMatchObject({ result: 'blocked', messages: expect.arrayContaining([expect.stringContaining(message)]) });
+});
+
+test("a challenge's own Ingress is no rival", async () => {
+  const challenge = object('Ingress', 'solver', { spec: { rules: [{ host: 'shop.example.com' }] } }, { labels: { 'acme.cert-manager.io/http01-solver': 'true' } });
+  expect((await verdict(DUAL, (_, objects) => objects.push(challenge))).messages).toEqual([]);
+});
+
+test('an app that the Gateway cannot express is held at the first stage', async () => {
+  expect((await verdict(INGRESS, (find) => find('Ingress').metadata.annotations['cdk8s-haproxy/held'] = 'access: no.')).messages)
+    .toEqual(['The Gateway cannot express access: no.']);
+});
+
+describe('the answers', () => {
+  test.each<[string, RequestListener]>([
+    ['/apix gives 200 at the Ingress, but 404 at the Gateway', ({ url }, response) => response.writeHead(url === '/apix' ? 404 : 200).end('shop')],
+    ['one body at the Ingress and another', (_, response) => response.end('blog')],
+    ['but "connection closed" at the Gateway', ({ socket }) => socket.destroy()],
+  ])('differ: %s', async (message, listener) => {
+    respond[NEW] = listener;
+    expect((await verdict(DUAL)).messages).toContainEqual(expect.stringContaining(message));
+  });
+
+  test('may have bodies that change or never end, and a port that goes without saying', async () => {
+    let count = 0;
+    const changing = (port: string): RequestListener => ({ url }, response) => (url === '/api' ? response.write('data')
+      : url === '/' ? response.writeHead(302, { location: `https://shop.example.com${port}/` }).end() : response.end(String(count++)));
+    respond = { [OLD]: changing(':443'), [NEW]: changing('') };
+    expect((await verdict(DUAL)).messages).toEqual([]);
+  });
+
+  test('prove nothing when both fail, or when there is no address', async () => {
+    expect(await verdict(DUAL, (find) => delete find('Ingress').status)).toMatchObject({ result: 'not-proven', messages: [expect.stringContaining('--ingress-address')] });
+    respond[OLD] = respond[NEW] = (_, response) => response.writeHead(503).end();
+    expect((await verdict(DUAL)).result).toBe('blocked');
+  });
+
+  test('cannot come from one place', async () => {
+    expect((await verdict(DUAL, undefined, { gateway: { ...options.ingress, addresses: [OLD] } })).messages).toEqual([expect.stringContaining('both claim')]);
+  });
+});
+
+test.each([
+  [[OLD], false, 'blocked'],
+  [[OLD, NEW], true, 'blocked'],
+  [['192.0.2.1'], false, 'not-proven'],
+  [[], false, 'not-proven'],
+  [['192.0.2.1'], true, 'ready'],
+])('at cutover, DNS %j with assumeMoved %s is %s', async (answers, assumeMoved, result) => {
+  expect((await verdict(CUTOVER, undefined, { resolve: async () => answers, assumeMoved })).result).toBe(result);
+});
+
+test('the command that deletes the Ingress is given only once traffic has moved', async () => {
+  const withOldIngress: Fault = (_, objects) => objects.push(healthy(CUTOVER).find(({ kind }) => kind === 'Ingress'));
+  expect((await verdict(GATEWAY, withOldIngress)).cleanUp).toBe('kubectl delete ingress -n retail -l cdk8s-haproxy/route=shop,cdk8s-haproxy/stage');
+  expect(await verdict(GATEWAY, withOldIngress, { resolve: async () => [OLD] })).toMatchObject({ result: 'blocked', cleanUp: null });
+});
+
+test('it finds fault with an empty cluster, an unknown app, and a missing kubectl', async () => {
+  await expect(verifyMigration(new ClusterView([]), options)).rejects.toThrow('Nothing in the cluster has the label');
+  await expect(verdict(DUAL, undefined, { apps: ['shpo'] })).rejects.toThrow('The apps are shop');
+  expect(await cli(['migrate', 'verify'], { env: { PATH: temporaryDirectory() } })).toEqual({ status: 2, stdout: '', stderr: 'kubectl is not on the PATH. Install it.\n' });
+  expect((await cli(['migrate', 'verify', '--wait', 'long'])).status).toBe(2);
+});

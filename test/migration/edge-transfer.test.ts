@@ -1,0 +1,52 @@
+import { EdgeTransfer, HaproxyEdge, MigrationStage } from '../../src';
+import { describeWithEdge, edge, PUBLIC } from '../support/edge';
+import { certificate } from '../support/files';
+import { migrating, WITH_CERTIFICATE } from '../support/migration';
+import { echo } from '../support/servers';
+import { synth } from '../support/synth';
+
+const { DUAL, CUTOVER, GATEWAY } = MigrationStage;
+const CHALLENGE = '/.well-known/acme-challenge/token';
+
+describeWithEdge('an edge in front of a migration', (local) => {
+  const upstream = async (name: string) =>
+    ({ address: PUBLIC, httpPort: (await echo(`${name} http`)).port, httpsPort: (await echo(`${name} https`, certificate(name))).port });
+
+  async function serve(stage: MigrationStage, settings: Partial<EdgeTransfer>) {
+    const [ingress, gateway] = [await upstream('ingress'), await upstream('gateway')];
+    let via: HaproxyEdge;
+    const output = synth(migrating(stage, (chart) => {
+      via = edge({ ...local.ports, publicAddresses: [PUBLIC], maxConnections: 400, vm: { secretsDirectory: local.secrets, switchUser: false } })(chart);
+      return { edge: { via, ingress, gateway, ...settings } };
+    }, WITH_CERTIFICATE));
+    await local.start(via!.files);
+    return output.one('Certificate').metadata.labels['cdk8s-haproxy/solver'];
+  }
+
+  /** How many of 20 requests the Gateway gets. */
+  async function share(path: string, tls: boolean) {
+    const servers: string[] = [];
+    while (servers.length < 20) {
+      servers.push((await local.echo('shop', path, { tls })).server);
+    }
+    expect(servers.filter((server) => server.endsWith('https')).length).toBe(tls ? 20 : 0);
+    return servers.filter((server) => server.startsWith('gateway')).length;
+  }
+
+  test.each([
+    [DUAL, 25, 0, 'ingress'],
+    [CUTOVER, 0, 0, 'ingress'],
+    [CUTOVER, 25, 5, 'gateway'],
+    [GATEWAY, 25, 20, 'gateway'],
+  ])('at %s and %i%%, %i of 20 go to the Gateway, and all challenges to the %s', async (stage, gatewayPercent, count, solver) => {
+    expect(await serve(stage, { gatewayPercent })).toBe(solver);
+    expect([await share('/', true), await share('/', false), await share(CHALLENGE, false)]).toEqual([count, count, solver === 'gateway' ? 20 : 0]);
+    expect((await local.get('shop')).certificate).not.toBe('wildcard');
+  });
+
+  test('with backendTls it decrypts, and keeps the scheme and the SNI', async () => {
+    await serve(CUTOVER, { gatewayPercent: 50, backendTls: { insecureSkipVerify: true } });
+    expect([await share('/', true), await share('/', false), await share(CHALLENGE, false)]).toEqual([10, 10, 20]);
+    expect([(await local.get('shop')).certificate, (await local.echo('shop')).sni]).toEqual(['wildcard', 'shop.example.com']);
+  });
+});
