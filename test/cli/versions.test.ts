@@ -12,6 +12,13 @@ test('versions prints the catalogue', () => {
   expect(stdout).toMatch(/^spop-mode +3\.1 +mode tcp$/m);
 });
 
+test('versions lists the controllers with their licences', () => {
+  const { stdout } = run('versions');
+  expect(stdout).toMatch(/^HAProxy Unified Gateway +Apache-2\.0 .* 1\.3, 1\.4, 1\.5 .*:1\.0\.7$/m);
+  expect(stdout).toContain('GPLv2');
+  expect(JSON.parse(run('versions', '--json').stdout).controllers[0]).toMatchObject({ version: '3.2.15', licence: 'Apache-2.0' });
+});
+
 test('versions --json has the same facts', () => {
   const { series, features } = JSON.parse(run('versions', '--json').stdout);
   expect(series.map(({ name }: any) => name)).toEqual(['3.0', '3.1', '3.2', '3.3', '3.4']);

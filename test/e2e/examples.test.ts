@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'fs';
 import { join } from 'path';
-import { canInstallGatewayApi, kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
+import { canInstallGatewayApi, kubectl, Namespace, STRICTLY, useCertManagerCrds, useGatewayApi } from './support/cluster';
 import { PROJECT } from '../support/files';
 import { eventually } from '../support/http';
 
@@ -8,6 +8,7 @@ const manifestsOf = (example: string) => join(PROJECT, 'examples', example, 'dis
 const examples = readdirSync(join(PROJECT, 'examples')).filter((name) => existsSync(join(PROJECT, 'examples', name, 'cdk8s.yaml')));
 
 useGatewayApi(canInstallGatewayApi('1.5') ? '1.5' : '1.4');
+useCertManagerCrds();
 const namespace = Namespace.forTests('examples');
 
 /** For objects that name no namespace. The others may not be applied with --namespace. */

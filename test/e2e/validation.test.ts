@@ -1,9 +1,14 @@
-import { Duration, Size } from 'cdk8s';
+import { Chart, Duration, Size } from 'cdk8s';
 import { Cpu, k8s, Protocol, ServiceType } from 'cdk8s-plus-30';
-import { canInstallGatewayApi, gatewayApiBundles, kubectl, Namespace, STRICTLY, useGatewayApi } from './support/cluster';
-import { AppRoute, GatewayApiVersion, HaproxyIngressClass, IpFamilyPolicy, ListenerProtocol, PathType, TrafficPolicy } from '../../src';
+import { canInstallGatewayApi, gatewayApiBundles, kubectl, Namespace, STRICTLY, useCertManagerCrds, useGatewayApi } from './support/cluster';
+import {
+  AcmeClusterIssuer, AppRoute, GatewayApiVersion, HaproxyIngressClass, HaproxyIngressController, HaproxyUnifiedGateway, IpFamilyPolicy,
+  ListenerProtocol, MigrationStage, PathType, PlatformGateway, TrafficPolicy,
+} from '../../src';
+import { migrating } from '../support/migration';
 import { Build, CONFIG, onOwnGateway, parseYaml, proxy, synth, WEB } from '../support/synth';
 
+useCertManagerCrds();
 const namespace = Namespace.forTests('validation');
 
 /** The objects as the API server would store them, beside the objects as we wrote them. */
@@ -12,6 +17,8 @@ async function dryRun(build: Build) {
   const stored = parseYaml(await kubectl(['create', '--dry-run=server', ...STRICTLY, '-f', '-', '-o', 'yaml'], yaml));
   return { stored, written: objects };
 }
+
+const customSpecs = (objects: any[]) => objects.filter(({ apiVersion }) => /gateway|cert-manager/.test(apiVersion)).map(({ spec }) => spec);
 
 test('a deployment with every setting is accepted', async () => {
   const { stored, written } = await dryRun(proxy({
@@ -90,4 +97,39 @@ describe.each(gatewayApiBundles())('on Gateway API $version', ({ version }) => {
     expect(new Set(written.map(({ kind }) => kind))).toEqual(new Set(['Gateway', 'HTTPRoute', 'TLSRoute', 'ReferenceGrant', 'BackendTLSPolicy']));
     expect(stored.map(({ spec }: any) => spec)).toEqual(written.map(({ spec }) => spec));
   });
+
+  test.each(Object.values(MigrationStage))('the stage %s is accepted, with the controllers', async (stage) => {
+    const gatewayApiVersion = version as GatewayApiVersion;
+    const platform = (chart: Chart) => {
+      const ingress = new HaproxyIngressController(chart, 'Ingress');
+      const implementation = gatewayApiVersion === GatewayApiVersion.V1_6
+        ? { gatewayClassName: 'other', gatewayApiVersion, addresses: ['192.0.2.1'] }
+        : { controller: new HaproxyUnifiedGateway(chart, 'Hug', { gatewayApiVersion, installGatewayApi: true }) };
+      const gateway = new PlatformGateway(chart, 'Gateway', { name: 'platform', namespace: 'default', passthroughPort: 8443, ...implementation });
+      new AcmeClusterIssuer(chart, 'Issuer', { name: 'acme', server: 'https://acme.example.com/directory', ingress, gateway });
+      return { ingress, gateway, externalDns: true };
+    };
+    const own = { namespace: namespace.name };
+    const build = migrating(stage, platform, {
+      ...own,
+      tls: { secretName: 'tls' },
+      annotations: { 'cert-manager.io/cluster-issuer': 'acme', 'cert-manager.io/private-key-size': '4096', 'cert-manager.io/duration': '2160h' },
+      rules: [{ path: '/api', backends: WEB }, { backends: WEB }],
+    }, { ...own, name: 'kafka', hosts: ['kafka.example.com'], tls: { passthrough: true } });
+
+    const { stored, written } = await dryRun(build);
+    expect(customSpecs(stored)).toEqual(customSpecs(written));
+    expect(await kubectl(['apply', '--server-side', '--dry-run=server', ...STRICTLY, '-f', '-'], synth(build, own).yaml)).toContain('certificate');
+  });
+
+  if (!['1.3', '1.4'].includes(version)) {
+    test('ListenerSets are accepted, and the server adds no default', async () => {
+      const listeners = [{ protocol: ListenerProtocol.HTTP }, { protocol: ListenerProtocol.HTTPS, hostname: 'a.example.com', secretName: 'a' }];
+      const routes = Array.from({ length: 70 }, (_, index) =>
+        ({ name: `app${index}`, namespace: namespace.name, hosts: [`app${index}.example.com`], tls: { secretName: 'tls', httpsRedirect: false } }));
+      const { stored, written } = await dryRun(onOwnGateway({ namespace: 'default', gatewayApiVersion: version, listenerSets: true, listeners })(...routes));
+      expect(written.filter(({ kind }) => kind === 'ListenerSet')).toHaveLength(71);
+      expect(customSpecs(stored)).toEqual(customSpecs(written));
+    });
+  }
 });

@@ -161,7 +161,7 @@ test('a host may move ahead of a wildcard over it', () => {
   expect(synth(migrating(INGRESS, { overrides: { shop: GATEWAY } }, {}, { name: 'rest', hosts: ['*.example.com'] })).names('HTTPRoute')).toEqual(['shop']);
 });
 
-test("a public path may not leave its restricted one on a plain Ingress, in whichever chart and order", () => {
+test('a public path may not leave its restricted one on a plain Ingress, in whichever chart and order', () => {
   const app = new App();
   migrating(DUAL)(new Chart(app, 'shop'));
   const other = new Chart(app, 'admin');

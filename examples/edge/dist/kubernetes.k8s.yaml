@@ -90,7 +90,7 @@ metadata:
     app.kubernetes.io/component: proxy
     app.kubernetes.io/instance: edge
     app.kubernetes.io/name: haproxy
-  name: edge-config-6e49999319
+  name: edge-config-ba307ff1d8
   namespace: edge
 data:
   certificates.list: |
@@ -170,6 +170,7 @@ data:
         acl paths var(txn.site) -m sub ' paths'
         acl strict var(txn.site) -m sub ' strict'
         acl plain var(txn.site) -m sub ' plain'
+        acl twin var(txn.site) -m sub ' twin'
         acl private var(txn.site) -m sub ' private'
         acl private_side dst_port 10080 10443
         acl tls ssl_fc
@@ -194,7 +195,7 @@ data:
         http-request redirect location https://%[var(txn.host)]%[pathq] code 302 if !tls routed !plain !acme || !tls routed !plain passthrough
         # A passthrough host here is on a reused connection. On 421, the browser opens a new one.
         http-request return status 421 if tls passthrough
-        http-request unset-var(txn.backend) if !tls passthrough
+        http-request set-var(txn.backend) var(txn.backend),concat(:http) if !tls passthrough || !tls twin
 
         # txn.decoded is the path as a lenient backend reads it. It must not climb, nor belong to another rule.
         http-request set-var(txn.path) path if paths
@@ -391,6 +392,7 @@ data:
     #   strict       paths differ in who may use them, so each must be spelled plainly
     #   plain        plain HTTP is served, not redirected
     #   no-tls       no certificate covers it
+    #   twin         plain HTTP goes to <backend>:http
     #   redirect=    the status and port of the redirect to HTTPS
     # <host><prefix>/ <backend>
     # <host><exact path>/? <backend>
@@ -703,7 +705,7 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
       volumes:
         - configMap:
-            name: edge-config-6e49999319
+            name: edge-config-ba307ff1d8
           name: haproxy-declared
         - emptyDir:
             medium: Memory
