@@ -14,7 +14,7 @@ import { BasicAuth } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
 import { fittingConnections } from '../workload/capacity';
 import { PodSettings } from '../workload/pod';
-import { addService, Port, PORT_NAME, TrafficPolicy } from '../workload/service';
+import { addService, Port, readPortNumbers, TrafficPolicy } from '../workload/service';
 import { Preparation } from '../workload/supervisor';
 import { CERTIFICATE_DIRECTORY } from '../workload/volumes';
 import { addWorkload, readWorkloadSettings, WorkloadObjects, WorkloadSettings } from '../workload/workload';
@@ -131,8 +131,7 @@ export class KubernetesPlatform implements Platform {
       ({ name, port, containerPort, protocol: Protocol.TCP, path });
     const tcp = tcpPorts.map(({ name, port, source }) => portOf(name, port, source));
     const publicPorts = [portOf('http', httpPort, 'httpPort'), portOf('https', httpsPort, 'httpsPort'), ...tcp.filter((_, index) => !tcpPorts[index].access.privateOnly)];
-    const nodePorts = new Map(this.input.get('nodePorts').entries(PORT_NAME).map(([name, entry]) =>
-      [name, publicPorts.some((port) => port.name === name) ? entry.port() : entry.reject(`The public ports are ${publicPorts.map((port) => port.name).join(', ')}.`)]));
+    const nodePorts = readPortNumbers(this.input.get('nodePorts'), publicPorts);
 
     const twins = this.privateSideTest
       ? [portOf('private-http', httpPort, 'privateService', PRIVATE_PORTS.http), portOf('private-https', httpsPort, 'privateService', PRIVATE_PORTS.https)] : [];

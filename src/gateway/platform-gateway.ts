@@ -65,7 +65,8 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
       listener.get('secretName').required('Name the Secret that holds the certificate.');
     }
     const allowedNamespaces = readAllowedNamespaces(input.get('allowedNamespaces'));
-    const admitted = (): AllowedNamespaces => allowedNamespaces ?? { names: sortedUnique([namespace, ...this.routeNamespaces].flatMap((one) => one ?? [])) };
+    const admitted = (): AllowedNamespaces =>
+      allowedNamespaces ?? { names: sortedUnique([namespace, ...this.routeNamespaces].flatMap((one) => one ?? [])) };
     this.admitsByName = !allowedNamespaces || allowedNamespaces.names !== undefined;
     const attachments = new Attachments({ targetName: this.targetName, declared, portsForNew: ports, allowedNamespaces, usesSets });
     this._context = { gateway: this, api, profile, attachments };

@@ -71,7 +71,8 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
 
   for (const hosts of splitStably(route.hosts, 'hosts', String)) {
     const listenersOn = (side: 'plain' | 'secure'): Listener[] =>
-      groupBy(hosts.items.flatMap((host) => listeners.get(host)![side]), ({ name }) => name).map(([first]) => first).sort((a, b) => (a.name < b.name ? -1 : 1));
+      groupBy(hosts.items.flatMap((host) => listeners.get(host)![side]), ({ name }) => name)
+        .map(([first]) => first).sort((a, b) => (a.name < b.name ? -1 : 1));
     const refsTo = (chosen: Listener[]): object[] => chosen.map((listener) => listenerRef(gateway, listener));
     const add = (routeKind: typeof kind, suffix: string, parentRefs: object[], rules: object[]): void => {
       if (parentRefs.length > MOST_PARENTS) {
@@ -95,7 +96,8 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
         add(kind, suffix, refsTo(secure), [{ backendRefs: route.rules.flatMap((rule) => rule.backends).map(backendRef) }]);
       } else {
         // With no redirect, both schemes are served alike, so the route attaches to the whole Gateway.
-        add(kind, suffix, tls?.redirect ? refsTo(secure) : [gatewayRef(gateway), ...refsTo([...plain, ...secure].filter(({ set }) => set))], rules.items);
+        const wholeGateway = [gatewayRef(gateway), ...refsTo([...plain, ...secure].filter(({ set }) => set))];
+        add(kind, suffix, tls?.redirect ? refsTo(secure) : wholeGateway, rules.items);
       }
     }
   }
@@ -110,7 +112,8 @@ function addSupportingObjects(route: Route, secure: Listener[], context: Gateway
     labels,
     from: { kind: tls?.passthrough ? 'TLSRoute' : 'HTTPRoute', namespace },
     toKind: 'Service',
-    to: route.rules.flatMap((rule) => rule.backends).filter(isService).map((backend) => ({ name: backend.service, namespace: backend.namespace ?? namespace })),
+    to: route.rules.flatMap((rule) => rule.backends).filter(isService)
+      .map((backend) => ({ name: backend.service, namespace: backend.namespace ?? namespace })),
   }, findings);
   addGrants(scope, api, {
     name: `${route.name}-tls`,

@@ -30,7 +30,7 @@ export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route 
   const access = readAccess(input.get('access'));
   const rules = input.get('rules').someItems("List at least one, such as { backends: [{ service: 'web', port: 80 }] }.", MOST_RULES);
 
-  for (const key of Object.keys(annotations).filter((name) => tls?.issuer && CERTIFICATE_ANNOTATION.test(name))) {
+  for (const key of Object.keys(annotations).filter((one) => tls?.issuer && CERTIFICATE_ANNOTATION.test(one))) {
     input.findings.error(`annotations has "${key}", which cert-manager does not apply to the Certificate that tls.issuer declares. Remove one of the two.`);
   }
   if (tls?.passthrough) {

@@ -69,7 +69,9 @@ export function readControllerSettings(
 }
 
 /** Adds a controller's rights, pods and metrics. Returns the Deployment. */
-export function addController(scope: Construct, input: Input<ControllerOptions>, settings: ControllerSettings, content: ControllerContent): ApiObject {
+export function addController(
+  scope: Construct, input: Input<ControllerOptions>, settings: ControllerSettings, content: ControllerContent,
+): ApiObject {
   const { metadata, selector, pod, hardStopMillis } = settings;
   const serviceAccountName = addRights(scope, metadata, content.rights, pod.spec.serviceAccountName, input.findings);
 

@@ -130,7 +130,7 @@ export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
     `the containerPort ${port.containerPort}/${port.protocol}`,
     ...port.nodePort ? [`the node port ${port.nodePort}/${port.protocol}`] : [],
   ]);
-  repeated(claims).forEach((claim) => input.findings.error(`${input.path} has ${claim} twice. Give each entry its own.`));
+  repeated(claims).forEach((thing) => input.findings.error(`${input.path} has ${thing} twice. Give each entry its own.`));
   return ports;
 }
 

@@ -49,7 +49,13 @@ function declare(stage: MigrationStage, { gatewayPercent = 100, blogService = 'a
         httpsPort: gatewayPorts.httpsPort,
         allowedNamespaces: { names: [apps.name] },
       }),
-      edge: { via: edge, ingress: { address, ...ingressPorts }, gateway: { address, ...gatewayPorts }, gatewayPercent, backendTls: { insecureSkipVerify: true } },
+      edge: {
+        via: edge,
+        ingress: { address, ...ingressPorts },
+        gateway: { address, ...gatewayPorts },
+        gatewayPercent,
+        backendTls: { insecureSkipVerify: true },
+      },
     });
     new AppRoute(chart, 'Shop', {
       via,

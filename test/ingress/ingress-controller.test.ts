@@ -43,7 +43,8 @@ test.each([
 test('with host ports the old pod goes first, and soon', () => {
   const output = synth(controller({ hostPorts: { http: 80, https: 443 } }));
   expect(output.one('Deployment').spec).toMatchObject({ replicas: 1, strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } });
-  expect([output.pod.containers[0].ports.map(({ hostPort }: any) => hostPort), output.pod.terminationGracePeriodSeconds]).toEqual([[80, 443, undefined, undefined], 40]);
+  expect([output.pod.containers[0].ports.map(({ hostPort }: any) => hostPort), output.pod.terminationGracePeriodSeconds])
+    .toEqual([[80, 443, undefined, undefined], 40]);
 });
 
 test("a snippet of the user's keeps the option that draining needs", () => {

@@ -16,7 +16,8 @@ describeWithEdge('an edge in front of a migration', (local) => {
     const [ingress, gateway] = [await upstream('ingress'), await upstream('gateway')];
     let via: HaproxyEdge;
     const output = synth(migrating(stage, (chart) => {
-      via = edge({ ...local.ports, publicAddresses: [PUBLIC], maxConnections: 400, vm: { secretsDirectory: local.secrets, switchUser: false } })(chart);
+      const vm = { secretsDirectory: local.secrets, switchUser: false };
+      via = edge({ ...local.ports, publicAddresses: [PUBLIC], maxConnections: 400, vm })(chart);
       return { edge: { via, ingress, gateway, ...settings } };
     }, WITH_CERTIFICATE));
     await local.start(via!.files);

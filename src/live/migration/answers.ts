@@ -72,7 +72,8 @@ async function differenceAt(endpoint: Endpoint, destinations: Destination[], tim
   // Only a body that never changes can show that another backend has answered.
   const rounds = [first];
   const bodiesAt = (side: number): Set<string | undefined> => new Set(rounds.map((round) => round[side].bodyDigest));
-  const seemDifferent = (): boolean => first.length > 1 && first[0].bodyDigest !== first[1].bodyDigest && bodiesAt(0).size === 1 && bodiesAt(1).size === 1;
+  const seemDifferent = (): boolean =>
+    first.length > 1 && first[0].bodyDigest !== first[1].bodyDigest && bodiesAt(0).size === 1 && bodiesAt(1).size === 1;
   while (seemDifferent() && rounds.length < SAMPLES) {
     rounds.push(await ask());
   }

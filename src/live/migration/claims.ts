@@ -53,7 +53,8 @@ function addressRivals(app: App, { gateway, listeners }: Attachment, view: Clust
       ? hostname === listener.hostname || app.hosts.includes(listener.hostname)
       : !listener.hostname || app.hosts.some((host) => hostsOverlap(host, listener.hostname))));
   return view.all('Gateway')
-    .filter((other) => other !== gateway && gatewayAddresses(other).some((address) => addresses.includes(address)) && listOf(other.spec.listeners).some(clashes(other)))
+    .filter((other) => other !== gateway && gatewayAddresses(other).some((address) => addresses.includes(address)))
+    .filter((other) => listOf(other.spec.listeners).some(clashes(other)))
     .map((other) => `${titleOf(other)} has the same address, port and host as ${titleOf(gateway!)}. Change one of them.`);
 }
 

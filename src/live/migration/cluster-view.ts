@@ -99,7 +99,8 @@ function appKeyOf({ metadata }: KubeObject): string {
 function appOf(objects: KubeObject[]): App[] {
   const ingresses = objects.filter(({ kind }) => kind === 'Ingress');
   const allRoutes = objects.filter(({ kind }) => kind.endsWith('Route'));
-  const isAtStart = ingresses.some((ingress) => stageOf(ingress) === MigrationStage.INGRESS) && !allRoutes.some((route) => stageOf(route) === MigrationStage.GATEWAY);
+  const isAtStart = ingresses.some((ingress) => stageOf(ingress) === MigrationStage.INGRESS)
+    && !allRoutes.some((route) => stageOf(route) === MigrationStage.GATEWAY);
   const routes = isAtStart ? [] : allRoutes;
   const [speaker] = [...routes, ...ingresses];
   if (!speaker) {

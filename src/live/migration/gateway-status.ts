@@ -83,7 +83,8 @@ export function checkReferences(app: App, attachments: Attachment[], view: Clust
   const ingressBackends = (ingress: KubeObject): any[] => listOf(ingress.spec.rules).flatMap((rule) => listOf(rule.http?.paths))
     .flatMap(({ backend: { service } }) => (service?.port.number ? { name: service.name, port: service.port.number } : []));
   return blockedBy('references', [
-    ...app.routes.length > 0 ? [] : app.ingresses.flatMap((ingress) => ingressBackends(ingress).flatMap((backend) => serviceProblems(ingress, backend))),
+    ...app.routes.length > 0 ? []
+      : app.ingresses.flatMap((ingress) => ingressBackends(ingress).flatMap((backend) => serviceProblems(ingress, backend))),
     ...app.routes.flatMap((route) => listOf(route.spec.rules).flatMap((rule) => listOf(rule.backendRefs))
       .flatMap((backend) => [...serviceProblems(route, backend), ...grantProblems(route, 'Service', backend)])),
     ...attachments.flatMap(({ parent, listeners }) => listeners.flatMap(({ tls }) => listOf(tls?.certificateRefs))

@@ -16,7 +16,8 @@ export async function checkTraffic(app: App, sides: Sides, view: ClusterView, re
   if (app.annotations[TRANSFER_ANNOTATION] === 'edge') {
     return checkEdge(app, view);
   }
-  const addressesOf = async (names: string[]): Promise<string[]> => (await Promise.all(names.map(async (name) => (isIP(name) ? name : resolve(name))))).flat();
+  const addressesOf = async (names: string[]): Promise<string[]> =>
+    (await Promise.all(names.map(async (name) => (isIP(name) ? name : resolve(name))))).flat();
   const [old, next] = await Promise.all([sides.ingress, sides.gateway].map(({ addresses }) => addressesOf(addresses)));
 
   return (await Promise.all(app.hosts.map(async (host) => {
@@ -55,5 +56,6 @@ function checkEdge({ annotations, hosts }: App, view: ClusterView): Obstacle[] {
 }
 
 function configMapsOf({ spec }: KubeObject): string[] {
-  return listOf(spec.template.spec.volumes).flatMap((volume) => [volume, ...listOf(volume.projected?.sources)]).flatMap(({ configMap }) => configMap?.name ?? []);
+  return listOf(spec.template.spec.volumes).flatMap((volume) => [volume, ...listOf(volume.projected?.sources)])
+    .flatMap(({ configMap }) => configMap?.name ?? []);
 }
