@@ -50,7 +50,7 @@ function healthy(stage: MigrationStage): any[] {
       conditions: conditions('Accepted', 'Programmed'),
       listeners: spec.listeners.map(({ name }: any) => ({ name, conditions: conditions('Accepted', 'ResolvedRefs', 'Programmed') })),
     }),
-  })[kind as string]?.();
+  })[kind as 'Ingress']?.();
   return [
     ...objects.map((one) => ({ ...one, metadata: { ...one.metadata, generation: 1 }, status: statusOf(one) })),
     object('GatewayClass', 'class', { spec: { controllerName: CONTROLLER }, status: { conditions: conditions('Accepted') } }, { namespace: undefined }),
