@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'fs';
 import { join } from 'path';
-import { isMap, isSeq, LineCounter, Node, parseAllDocuments } from 'yaml';
+import { Document, isMap, isSeq, LineCounter, Node, parseAllDocuments, parseDocument } from 'yaml';
 import { readText, STDIN } from './text-files';
 import { UserError } from '../core/user-error';
 
@@ -16,9 +16,11 @@ export interface Manifest {
   readonly object: KubeObject;
   /** `file:line`. */
   readonly source: string;
+  /** The `file:line` of a field. It parses the document again, so that no syntax tree need be kept. */
+  sourceOf(...field: (string | number)[]): string;
 }
 
-const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 
 /** Every file under the paths, in a fixed order. In a folder, only those whose names pass, and nothing hidden. */
 export function findFiles(paths: string[], wanted: (name: string) => boolean): string[] {
@@ -40,17 +42,29 @@ export function readManifests(paths: string[]): Manifest[] {
   return manifests;
 }
 
-function parseManifests(text: string, file: string, errors: string[]): Manifest[] {
+export function parseManifests(text: string, file: string, errors: string[]): Manifest[] {
   const lineCounter = new LineCounter();
   const sourceOf = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const objectsIn = (value: any, node: unknown): Manifest[] => {
+  const objectsIn = (value: any, node: unknown, [start, end]: number[], at: (string | number)[]): Manifest[] => {
     if (/List$/.test(value?.kind) && Array.isArray(value.items)) {
       const items = isMap(node) && node.get('items');
-      return value.items.flatMap((item: unknown, index: number) => objectsIn(item, isSeq(items) ? items.items[index] : node));
+      return value.items.flatMap((item: unknown, index: number) =>
+        objectsIn(item, isSeq(items) ? items.items[index] : node, [start, end], [...at, 'items', index]));
     }
     const isObject = [value?.apiVersion, value?.kind, value?.metadata?.name].every((field) => typeof field === 'string');
-    return isObject ? [{ object: value, source: sourceOf((node as Node).range?.[0]) }] : [];
+    const source = sourceOf((node as Node | null)?.range?.[0]);
+    return !isObject ? [] : [{
+      object: value,
+      source,
+      sourceOf(...field) {
+        const offset = (reparse(start, end).getIn([...at, ...field], true) as Node | undefined)?.range?.[0];
+        return offset === undefined ? source : sourceOf(start + offset);
+      },
+    }];
   };
+  let last: { start: number; document: Document } | undefined;
+  const reparse = (start: number, end: number): Document =>
+    (last = last?.start === start ? last : { start, document: parseDocument(text.slice(start, end)) }).document;
 
   // Not pretty errors: they quote the line, which may belong to a Secret.
   return parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
@@ -59,7 +73,7 @@ function parseManifests(text: string, file: string, errors: string[]): Manifest[
       if (error) {
         throw error;
       }
-      return objectsIn(document.toJS(), document.contents);
+      return objectsIn(document.toJS(), document.contents, [document.range[0], document.range[2]], []);
     } catch (failure) {
       errors.push(`${sourceOf(error?.pos[0] ?? document.range[0])}: ${(failure as Error).message.replace(/:.*/s, '')}. Correct the YAML.`);
       return [];

@@ -1,0 +1,153 @@
+import { Inventory } from './inventory';
+import { Doubt, Source } from './router';
+import { hostsOverlap } from '../../edge/hosts';
+import { GATEWAY_GROUP } from '../../gateway/api-versions';
+import { KubeObject, listOf, Manifest } from '../manifests';
+
+/** A route as one listener has it, for one host. */
+export interface Attached {
+  readonly manifest: Manifest;
+  /** The route's own hostname, which ranks it. Empty for every host. */
+  readonly hostname: string;
+  readonly doubts: Doubt[];
+}
+
+export interface GatewayListener {
+  readonly name: string;
+  readonly protocol: string;
+  readonly port: number;
+  /** Empty for every host. */
+  readonly hostname: string;
+  readonly certificate?: string;
+  /** The Secret that it may not read. It then serves nothing. */
+  readonly ungranted?: string;
+  /** The Gateway or ListenerSet, if it is in the files. */
+  readonly owner?: Manifest;
+  readonly allowedRoutes?: any;
+  readonly routes: Attached[];
+  readonly source: Source;
+}
+
+export interface GatewayListeners {
+  readonly name: string;
+  /** Missing where routes name a Gateway that is not in the files. Its listeners are then guessed from their names. */
+  readonly manifest?: Manifest;
+  readonly listeners: GatewayListener[];
+}
+
+/** The Gateways that the files have or refer to, with their routes attached. */
+export class GatewayTopology {
+  public readonly gateways = new Map<string, GatewayListeners>();
+  /** The parents that take a route on no listener. */
+  public readonly unattached: { readonly source: Source; readonly route: Manifest; readonly parent: string }[] = [];
+
+  private readonly byParent = new Map<string, Map<string, GatewayListener>>();
+  private readonly grants = new Set<string>();
+
+  constructor(private readonly inventory: Inventory) {
+    for (const { object } of inventory.all(GATEWAY_GROUP, 'ReferenceGrant')) {
+      listOf(object.spec?.from).forEach((from) => listOf(object.spec.to)
+        .forEach((to) => this.grants.add([from.kind, from.namespace, to.kind, inventory.namespaceOf(object), to.name ?? '*'].join())));
+    }
+    for (const manifest of inventory.all(GATEWAY_GROUP, 'Gateway')) {
+      const name = inventory.nameOf(manifest.object);
+      this.gateways.set(name, { name, manifest, listeners: [] });
+      this.addListeners(this.gateways.get(name)!, manifest);
+    }
+    for (const set of inventory.all(GATEWAY_GROUP, 'ListenerSet')) {
+      this.addListeners(this.gatewayNamed(this.nameOfRef(set.object.spec?.parentRef ?? {}, set.object)), set);
+    }
+    for (const route of inventory.all(GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute')) {
+      listOf(route.object.spec?.parentRefs).forEach((ref, index) => this.attach(route, ref, () => route.sourceOf('spec', 'parentRefs', index)));
+    }
+  }
+
+  /** Whether an object may refer to a Service or a Secret. */
+  public mayRefer(from: KubeObject, kind: string, name: string, namespace: string): boolean {
+    const own = this.inventory.namespaceOf(from);
+    return own === namespace || [name, '*'].some((granted) => this.grants.has([from.kind, own, kind, namespace, granted].join()));
+  }
+
+  private nameOfRef({ namespace, name }: any, from: KubeObject): string {
+    return `${namespace ?? this.inventory.namespaceOf(from)}/${name}`;
+  }
+
+  private gatewayNamed(name: string): GatewayListeners {
+    return this.gateways.get(name) ?? this.gateways.set(name, { name, listeners: [] }).get(name)!;
+  }
+
+  private addListeners(gateway: GatewayListeners, owner: Manifest): void {
+    const { object } = owner;
+    const listeners = listOf(object.spec?.listeners).map(({ name, protocol, port, hostname, tls, allowedRoutes }, index): GatewayListener => {
+      const [secret] = listOf(tls?.certificateRefs);
+      const certificate = secret && this.nameOfRef(secret, object);
+      const isGranted = !secret || this.mayRefer(object, 'Secret', secret.name, certificate.split('/')[0]);
+      return {
+        name,
+        protocol,
+        port: Number(port),
+        hostname: String(hostname ?? '').toLowerCase(),
+        certificate,
+        ungranted: isGranted ? undefined : certificate,
+        owner,
+        allowedRoutes,
+        routes: [],
+        source: () => owner.sourceOf('spec', 'listeners', index),
+      };
+    });
+    gateway.listeners.push(...listeners);
+    this.byParent.set(`${object.kind} ${this.inventory.nameOf(object)}`, new Map(listeners.map((listener) => [listener.name, listener])));
+  }
+
+  private attach(route: Manifest, ref: any, source: Source): void {
+    const { object } = route;
+    const [kind, name] = [ref.kind ?? 'Gateway', this.nameOfRef(ref, object)];
+    if (kind !== 'Gateway' && kind !== 'ListenerSet') {
+      return;
+    }
+    if (kind === 'Gateway' && !this.gatewayNamed(name).manifest) {
+      this.guessListener(name, ref.sectionName ?? 'http', object.kind, source);
+    }
+    const byName = this.byParent.get(`${kind} ${name}`);
+    const candidates = ref.sectionName ? [byName?.get(ref.sectionName) ?? []].flat() : [...byName?.values() ?? []];
+    const hostnames = listOf(object.spec.hostnames).map((host) => String(host).toLowerCase());
+
+    let isAttached = false;
+    for (const listener of candidates.filter(({ port, protocol }) => (ref.port ?? port) === port && (protocol === 'TLS') === (object.kind === 'TLSRoute'))) {
+      const admitted = this.admits(listener, this.inventory.namespaceOf(object));
+      const doubts = admitted === undefined ? [{ source: listener.source, reason: 'it admits namespaces by label, and the Namespace is not in the files' }] : [];
+      const shared = hostnames.length === 0 ? [''] : hostnames.filter((host) => !listener.hostname || hostsOverlap(host, listener.hostname));
+      listener.routes.push(...admitted === false ? [] : shared.map((hostname) => ({ manifest: route, hostname, doubts })));
+      isAttached ||= admitted !== false && shared.length > 0;
+    }
+    this.unattached.push(...isAttached ? [] : [{ source, route, parent: `${kind} ${name}` }]);
+  }
+
+  private guessListener(gateway: string, name: string, routeKind: string, source: Source): void {
+    const byName = this.byParent.get(`Gateway ${gateway}`) ?? this.byParent.set(`Gateway ${gateway}`, new Map()).get(`Gateway ${gateway}`)!;
+    if (!byName.has(name)) {
+      const protocol = routeKind === 'TLSRoute' ? 'TLS' : /^(?:https|websecure)/.test(name) ? 'HTTPS' : 'HTTP';
+      const hostname = /^\w+(?:\.|-wildcard\.)/.test(name) ? name.replace(/^\w+\./, '').replace(/^\w+-wildcard/, '*') : '';
+      byName.set(name, { name, protocol, hostname, port: protocol === 'HTTP' ? 80 : 443, routes: [], source });
+      this.gatewayNamed(gateway).listeners.push(byName.get(name)!);
+    }
+  }
+
+  /** `undefined` where the files do not say. */
+  private admits({ owner, allowedRoutes }: GatewayListener, namespace: string): boolean | undefined {
+    const { from = 'Same', selector } = allowedRoutes?.namespaces ?? {};
+    if (!owner || from !== 'Selector') {
+      return !owner || from === 'All' || (from === 'Same' && this.inventory.namespaceOf(owner.object) === namespace);
+    }
+    const declared = this.inventory.find('Namespace', '', namespace);
+    const labels = { ...declared?.object.metadata.labels, 'kubernetes.io/metadata.name': namespace };
+    const terms = [
+      ...Object.entries(selector?.matchLabels ?? {}).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+      ...listOf(selector?.matchExpressions),
+    ];
+    const holds = ({ key, operator, values }: any): boolean =>
+      (/Exist/.test(operator) ? key in labels : listOf(values).includes(labels[key])) !== /Not/.test(operator);
+    const known = terms.filter(({ key }) => declared ?? key in labels);
+    return known.every(holds) && (known.length === terms.length || undefined);
+  }
+}
