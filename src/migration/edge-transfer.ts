@@ -28,7 +28,8 @@ export class EdgeFront {
     const tls = readBackendTls(input.get('backendTls'));
     const [ingress, gateway] = [readUpstream(input.get('ingress'), tls), readUpstream(input.get('gateway'), tls)];
     const percent = input.get('gatewayPercent').integer(0, 100) ?? 100;
-    const shared = (['plain', 'secure'] as const).find((side) => serverName(ingress[side]) === serverName(gateway[side]));
+    const placeOf = (backend: Upstream['plain']): string => serverName({ ...backend, namespace: backend.namespace ?? edge?.namespace });
+    const shared = (['plain', 'secure'] as const).find((side) => placeOf(ingress[side]) === placeOf(gateway[side]));
     if (shared && !input.findings.failed) {
       input.findings.error(`${input.path}.ingress and ${input.path}.gateway are both at ${serverName(ingress[shared])}, where only one controller can serve a host. Give the Gateway an address of its own.`);
     }
@@ -64,7 +65,7 @@ export class EdgeFront {
     }
     // Routes that share a host are at one stage, so the first speaks for all.
     for (const host of route.hosts.filter((one) => !this.hosts.has(one) && this.hosts.add(one))) {
-      const edgeRoute = this.routeFor(host, this.percentAt(stage));
+      const edgeRoute = this.routeFor(host, this.percentAt(stage), route.tls?.passthrough || !this.gateway.secure.tls);
       const owner = new Construct(this.scope, host);
       const own = Findings.of(owner);
       checkAgainstOtherRoutes(edgeRoute, owner, this.edge, own);
@@ -72,11 +73,12 @@ export class EdgeFront {
     }
   }
 
-  private routeFor(host: string, percent: number): Route {
+  private routeFor(host: string, percent: number, passthrough: boolean): Route {
     const rule = (side: keyof Upstream, rawConfig: string[] = []): Rule => ({
       source: 'edge',
       match: { pathType: PathType.PREFIX, path: '/', methods: [], headers: {}, query: {} },
-      backends: [{ ...this.ingress[side], weight: 100 - percent }, { ...this.gateway[side], weight: percent }],
+      backends: [{ ...this.ingress[side], weight: 100 - percent }, { ...this.gateway[side], weight: percent }]
+        .map((backend) => (passthrough ? { ...backend, tls: undefined } : backend)),
       requestHeaders: NO_CHANGES,
       responseHeaders: NO_CHANGES,
       access: { sources: [] },
@@ -89,7 +91,7 @@ export class EdgeFront {
       labels: {},
       annotations: {},
       hosts: [host],
-      tls: { passthrough: !this.gateway.secure.tls, plainRule: rule('plain', challenges) },
+      tls: { passthrough, plainRule: rule('plain', challenges) },
       rules: [rule('secure')],
     };
   }

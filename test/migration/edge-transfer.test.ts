@@ -1,4 +1,4 @@
-import { EdgeTransfer, HaproxyEdge, MigrationStage } from '../../src';
+import { AppRouteProps, EdgeTransfer, HaproxyEdge, MigrationStage } from '../../src';
 import { describeWithEdge, edge, PUBLIC } from '../support/edge';
 import { certificate } from '../support/files';
 import { migrating, WITH_CERTIFICATE } from '../support/migration';
@@ -12,16 +12,16 @@ describeWithEdge('an edge in front of a migration', (local) => {
   const upstream = async (name: string) =>
     ({ address: PUBLIC, httpPort: (await echo(`${name} http`)).port, httpsPort: (await echo(`${name} https`, certificate(name))).port });
 
-  async function serve(stage: MigrationStage, settings: Partial<EdgeTransfer>) {
+  async function serve(stage: MigrationStage, settings: Partial<EdgeTransfer>, route: Partial<AppRouteProps> = WITH_CERTIFICATE) {
     const [ingress, gateway] = [await upstream('ingress'), await upstream('gateway')];
     let via: HaproxyEdge;
     const output = synth(migrating(stage, (chart) => {
       const vm = { secretsDirectory: local.secrets, switchUser: false };
       via = edge({ ...local.ports, publicAddresses: [PUBLIC], maxConnections: 400, vm })(chart);
       return { edge: { via, ingress, gateway, ...settings } };
-    }, WITH_CERTIFICATE));
+    }, route));
     await local.start(via!.files);
-    return output.one('Certificate').metadata.labels['cdk8s-haproxy/solver'];
+    return output.all('Certificate')[0]?.metadata.labels['cdk8s-haproxy/solver'];
   }
 
   /** How many of 20 requests the Gateway gets. */
@@ -49,5 +49,10 @@ describeWithEdge('an edge in front of a migration', (local) => {
     await serve(CUTOVER, { gatewayPercent: 50, backendTls: { insecureSkipVerify: true } });
     expect([await share('/', true), await share('/', false), await share(CHALLENGE, false)]).toEqual([10, 10, 20]);
     expect([(await local.get('shop')).certificate, (await local.echo('shop')).sni]).toEqual(['wildcard', 'shop.example.com']);
+  });
+
+  test('it never decrypts for a passthrough route', async () => {
+    await serve(DUAL, { backendTls: { insecureSkipVerify: true } }, { tls: { passthrough: true } });
+    expect((await local.get('shop')).certificate).toBe('ingress');
   });
 });
