@@ -2,6 +2,7 @@ import { ApiObject, Duration } from 'cdk8s';
 import { k8s, Protocol } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { addIngressClass, addIngressRoute, IHaproxyIngressClass, ReferencedIngressClass, targetNameOf } from './ingress-class';
+import { classRestrictions, restrictionsIn } from './restrictions';
 import { claim, nodePortClaim } from '../core/cluster-state';
 import { Findings } from '../core/findings';
 import { ANY_TEXT, OBJECT_NAME, textFormat } from '../core/formats';
@@ -108,7 +109,9 @@ export class HaproxyIngressController extends Construct implements IHaproxyIngre
     hostPorts.forEach((port, name) => claim(this, `${ownName} ${name}`, nodePortClaim(port), findings));
 
     this.ingressClass = addIngressClass(this, 'Class', { ...metadata, name: className, namespace: undefined }, undefined, findings);
-    addObject(this, 'Config', findings, k8s.KubeConfigMap.manifest({ metadata, data: readConfig(input.get('config'), settings) }));
+    const config = readConfig(input.get('config'), settings);
+    addObject(this, 'Config', findings, k8s.KubeConfigMap.manifest({ metadata, data: config }));
+    classRestrictions(this, className).push(...restrictionsIn(config).map((key) => ({ key, controller: this })));
     this.service = addService(this, 'Service', input.get('service'), {
       ...settings, ports: PORTS.map((port) => ({ ...port, nodePort: nodePorts.get(port.name) })), trafficPolicy: TrafficPolicy.LOCAL,
     });

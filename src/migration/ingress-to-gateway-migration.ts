@@ -10,6 +10,7 @@ import { ANY_TEXT } from '../core/formats';
 import { Input } from '../core/input';
 import { checkSupport, IPlatformGateway, readGateway } from '../gateway/render';
 import { IHaproxyIngressClass, readIngressClass } from '../ingress/ingress-class';
+import { classRestrictions } from '../ingress/restrictions';
 import { checkAgainstOtherRoutes } from '../routes/conflicts';
 import { Solver } from '../routes/labels';
 import { Route } from '../routes/model';
@@ -129,7 +130,16 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
     }
     if (this.ingress) {
       checkSharedHosts(this, this.ingress.className);
+      this.checkClassRestrictions(this.ingress.className);
     }
     return [];
+  }
+
+  private checkClassRestrictions(className: string): void {
+    for (const { findings } of moversOf(this, className).filter(({ stage }) => stage !== MigrationStage.INGRESS)) {
+      for (const { key, controller } of classRestrictions(this, className)) {
+        findings.error(`${controller.node.path} has "${key}" in its config, which restricts this route and which the Gateway would not enforce. Keep the route at "ingress", or enforce the restriction elsewhere and remove the setting.`);
+      }
+    }
   }
 }

@@ -151,10 +151,19 @@ test.each<[Build, string | RegExp]>([
   [migrating(DUAL, { gateway: undefined, ingress: 'haproxy' as any }), 'gateway is missing'],
   [migrating(DUAL, {}, {}, { name: 'twin' }), 'neither is more specific'],
   [migrating(DUAL, behindEdge({ service: 'ingress' })), 'are both at ingress:80'],
+  [migrating(DUAL, (chart) => ({
+    edge: { via: edge({ namespace: 'traffic' })(chart), ingress: { service: 'ingress' }, gateway: { service: 'ingress', namespace: 'traffic' } },
+  })), 'are both at ingress:80'],
   [migrating(INGRESS, behindEdge({ service: 'gateway' }), ADMIN), "sees only the edge's address"],
   [migrating(DUAL, (chart) => ({ ...behindEdge({ service: 'gateway' })(chart), externalDns: true })), 'With an edge in front, DNS stays'],
 ])('fails synthesis: %#', (build, message) => {
   expect(errorsOf(build)).toContainEqual(typeof message === 'string' ? expect.stringContaining(message) : expect.stringMatching(message));
+});
+
+test("a restriction in the controller's own settings holds every app", () => {
+  const restricted = (chart: Chart) => ({ ingress: new HaproxyIngressController(chart, 'Own', { namespace: 'traffic', config: { 'allow-list': '10.0.0.0/8' } }) });
+  expect(synth(migrating(INGRESS, restricted)).names('Ingress')).toEqual(['shop']);
+  expect(errorsOf(migrating(DUAL, restricted))).toEqual([expect.stringMatching(/^\[chart\/shop\] .*chart\/Own has "allow-list" in its config/)]);
 });
 
 test('a host may move ahead of a wildcard over it', () => {
