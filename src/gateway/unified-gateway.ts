@@ -110,6 +110,9 @@ export class HaproxyUnifiedGateway extends Construct {
     checkKubernetesVersion(input.get('kubernetesVersion'), UNIFIED_GATEWAY, api.name);
     // Two of them would each serve every class of that controller name.
     claim(this, `${metadata.namespace}/${metadata.name}`, `The Gateway controller name "${HUG_CONTROLLER_NAME}"`, findings);
+    for (const arg of input.get('extraArgs').items().filter(({ value }) => String(value).startsWith('--controller-name'))) {
+      arg.reject(`The controller would not serve its class: its GatewayClass names "${HUG_CONTROLLER_NAME}". Remove it.`);
+    }
     unifiedGatewaysOf(this, className).push(this);
     if (input.get('otherListeners').isSet) {
       const others = readListeners(input.get('otherListeners'), USUAL_PORTS, undefined);

@@ -108,6 +108,7 @@ test.each<[Build, string]>([
   [hug({}, {}, { tls: { secretName: 'shop' } }, PASSTHROUGH), 'Set passthroughPort'],
   [hug({ gatewayApiVersion: GatewayApiVersion.V1_6 }), 'works with Gateway API 1.3, 1.4, 1.5'],
   [hug({ gatewayApiVersion: GatewayApiVersion.V1_5, kubernetesVersion: '1.30' }), 'Gateway API 1.5 needs Kubernetes 1.31'],
+  [hug({ extraArgs: ['--controller-name=example.com/hug'] }), 'its GatewayClass names'],
   [hug({ image: { tag: '1.1.1' } }), 'Use a tag of that series'],
   [hug({ gatewayApiVersion: GatewayApiVersion.V1_5 }, { listenerSets: true }), 'has no ListenerSets'],
   [hug({}, { profile: GatewayProfile.STANDARD }), 'The controller decides it'],
