@@ -54,6 +54,7 @@ async function run(options: Options): Promise<void> {
   ]);
   const timeoutMillis = options.timeout * 1000;
   const verify = async (): Promise<Verdict[]> => verifyMigration(await ClusterView.read(new Kubectl(options)), {
+    cluster: options,
     namespace: options.namespace,
     apps: options.app ?? [],
     ingress: { addresses: options.ingressAddress, httpPort: options.ingressHttpPort, httpsPort: options.ingressHttpsPort },

@@ -8,16 +8,18 @@ export interface ClusterChoice {
   readonly context?: string;
 }
 
+export function clusterFlags({ kubeconfig, context }: ClusterChoice): string[] {
+  return [...kubeconfig ? [`--kubeconfig=${kubeconfig}`] : [], ...context ? [`--context=${context}`] : []];
+}
+
 /** Reads a cluster through the user's own kubectl, so that every way of logging in works. It has no way to write. */
 export class Kubectl {
   constructor(private readonly cluster: ClusterChoice) {}
 
   /** The objects of a resource, in one namespace or in all. There are none where its CRD is not installed. */
   public async list(resource: string, namespace?: string): Promise<KubeObject[]> {
-    const { kubeconfig, context } = this.cluster;
     const args = [
-      ...kubeconfig ? [`--kubeconfig=${kubeconfig}`] : [],
-      ...context ? [`--context=${context}`] : [],
+      ...clusterFlags(this.cluster),
       'get', resource, namespace ? `--namespace=${namespace}` : '--all-namespaces', '--output=json', '--request-timeout=60s',
     ];
     try {

@@ -1,5 +1,6 @@
 import { JsonPatch } from 'cdk8s';
 import { Construct } from 'constructs';
+import { OWN_CERTIFICATE_ANNOTATION } from './markers';
 import { nonEmpty } from '../core/collections';
 import { Findings } from '../core/findings';
 import { OBJECT_NAME } from '../core/formats';
@@ -69,7 +70,10 @@ export function handOverCertificate(route: Route, solver: Solver, scope: Constru
   return {
     ...route,
     tls: tls && { ...tls, issuer: undefined },
-    annotations: Object.fromEntries(Object.entries(route.annotations).filter(([key]) => !CERTIFICATE_ANNOTATION.test(key))),
+    annotations: {
+      ...Object.fromEntries(Object.entries(route.annotations).filter(([key]) => !CERTIFICATE_ANNOTATION.test(key))),
+      ...plan && tls?.secretName && { [OWN_CERTIFICATE_ANNOTATION]: tls.secretName },
+    },
   };
 }
 

@@ -11,6 +11,9 @@ export const TRANSFER_ANNOTATION = 'cdk8s-haproxy/transfer';
 /** Why an app at the first stage cannot move, a line for each reason. */
 export const HELD_ANNOTATION = 'cdk8s-haproxy/held';
 
+/** The name of the Certificate that was synthesized with the app, in the app's namespace. */
+export const OWN_CERTIFICATE_ANNOTATION = 'cdk8s-haproxy/certificate';
+
 /** The `namespace/name` of the edge in front, if it runs on Kubernetes. */
 export const EDGE_ANNOTATION = 'cdk8s-haproxy/edge';
 

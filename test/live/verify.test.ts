@@ -1,9 +1,11 @@
 import { createServer, RequestListener } from 'http';
 import { createServer as createTlsServer } from 'https';
-import { ListenerProtocol, MigrationStage, PlatformGateway } from '../../src';
+import { Chart } from 'cdk8s';
+import { AppRouteProps, IngressToGatewayMigrationProps, ListenerProtocol, MigrationStage, PlatformGateway } from '../../src';
 import { ClusterView } from '../../src/live/migration/cluster-view';
 import { verifyMigration, VerifyOptions } from '../../src/live/migration/verify';
 import { cli } from '../support/cli';
+import { edge } from '../support/edge';
 import { certificate, temporaryDirectory } from '../support/files';
 import { migrating, WITH_CERTIFICATE } from '../support/migration';
 import { listen } from '../support/servers';
@@ -14,6 +16,7 @@ import { PLATFORM, synth, WEB } from '../support/synth';
 const { INGRESS, DUAL, CUTOVER, GATEWAY } = MigrationStage;
 const [OLD, NEW] = ['127.0.0.1', '127.0.0.2'];
 const CONTROLLER = 'example.com/controller';
+const GATEWAY_SOLVER = { selector: { matchLabels: { 'cdk8s-haproxy/solver': 'gateway' } }, http01: { gatewayHTTPRoute: {} } };
 
 const sameAsEver: RequestListener = (_, response) => response.end('shop');
 let respond: Record<string, RequestListener>;
@@ -27,40 +30,46 @@ beforeAll(async () => {
     const [plain, secure] = [await listen(createServer(listener), address), await listen(createTlsServer(pair, listener), address)];
     return { httpPort: plain.backend.port, httpsPort: secure.backend.port };
   };
-  options = { apps: [], ingress: await side(OLD), gateway: await side(NEW), assumeMoved: false, resolve: async () => [NEW], timeoutMillis: 2000 };
+  options = { apps: [], ingress: await side(OLD), gateway: await side(NEW), assumeMoved: false, resolve: async () => [], timeoutMillis: 2000 };
 });
 
 const conditions = (...types: string[]) => types.map((type) => ({ type, status: 'True', observedGeneration: 1 }));
 const object = (kind: string, name: string, fields: object = {}, metadata: object = {}) =>
   ({ apiVersion: 'v1', kind, metadata: { name, namespace: 'retail', generation: 1, ...metadata }, ...fields });
+const routeStatus = ({ parentRefs }: any) =>
+  ({ parents: parentRefs.map((parentRef: any) => ({ parentRef, controllerName: CONTROLLER, conditions: conditions('Accepted', 'ResolvedRefs') })) });
 const workload = (name: string, container: object) => object('Deployment', name, { spec: { template: { spec: { containers: [container] } } } });
 
 /** A cluster in which a stage is applied and all is well. */
-function healthy(stage: MigrationStage): any[] {
-  const gateway = (chart: any) => ({
-    gateway: new PlatformGateway(chart, 'Own', { ...PLATFORM, gatewayClassName: 'class', listeners: [{ protocol: ListenerProtocol.HTTP }] }),
-  });
-  const { objects } = synth(migrating(stage, gateway, { ...WITH_CERTIFICATE, rules: [{ backends: WEB }, { path: '/api', backends: WEB }] }));
-  const statusOf = ({ kind, spec }: any) => ({
+function healthy(
+  stage: MigrationStage, more = (_: Chart): Partial<IngressToGatewayMigrationProps> => ({}), ...others: Partial<AppRouteProps>[]
+): any[] {
+  const listeners = [{ protocol: ListenerProtocol.HTTP }];
+  const props = (chart: Chart) =>
+    ({ gateway: new PlatformGateway(chart, 'Own', { ...PLATFORM, gatewayClassName: 'class', listeners, passthroughPort: 8443 }), ...more(chart) });
+  const { objects } = synth(migrating(stage, props, { ...WITH_CERTIFICATE, rules: [{ backends: WEB }, { path: '/api', backends: WEB }] }, ...others));
+  const statusOf = ({ kind, spec }: any) => (({
     Ingress: () => ({ loadBalancer: { ingress: [{ ip: OLD }] } }),
     Certificate: () => ({ revision: 2, conditions: conditions('Ready') }),
-    HTTPRoute: () => ({ parents: spec.parentRefs.map((parentRef: any) => ({ parentRef, controllerName: CONTROLLER, conditions: conditions('Accepted', 'ResolvedRefs') })) }),
+    HTTPRoute: () => routeStatus(spec),
+    TLSRoute: () => routeStatus(spec),
+    Deployment: () => ({ observedGeneration: 1, replicas: spec.replicas, updatedReplicas: spec.replicas }),
     Gateway: () => ({
       addresses: [{ value: NEW }],
       conditions: conditions('Accepted', 'Programmed'),
       listeners: spec.listeners.map(({ name }: any) => ({ name, conditions: conditions('Accepted', 'ResolvedRefs', 'Programmed') })),
     }),
-  })[kind as 'Ingress']?.();
+  }) as Record<string, () => object>)[kind]?.();
   return [
     ...objects.map((one) => ({ ...one, metadata: { ...one.metadata, generation: 1 }, status: statusOf(one) })),
     object('GatewayClass', 'class', { spec: { controllerName: CONTROLLER }, status: { conditions: conditions('Accepted') } }, { namespace: undefined }),
     object('Service', 'web', { spec: { ports: [{ port: 80 }] } }),
-    object('ClusterIssuer', 'acme', { spec: { acme: { solvers: [{ http01: { ingress: {} } }, { http01: { gatewayHTTPRoute: {} } }] } } }, { namespace: undefined }),
+    object('ClusterIssuer', 'acme', { spec: { acme: { solvers: [{ http01: { ingress: {} } }, GATEWAY_SOLVER] } } }, { namespace: undefined }),
     object('CertificateRequest', 'shop-tls-2', {}, {
       labels: { ...objects.find(({ kind }) => kind === 'Certificate').metadata.labels },
       annotations: { 'cert-manager.io/certificate-name': 'shop-tls', 'cert-manager.io/certificate-revision': '2' },
     }),
-    workload('ingress', { args: ['--ingress.class=haproxy'] }),
+    workload('ingress', { args: ['--ingress.class=haproxy', '--configmap=retail/settings'] }),
   ];
 }
 
@@ -69,7 +78,8 @@ type Fault = (find: (kind: string) => any, objects: any[]) => unknown;
 async function verdict(stage: MigrationStage, fault: Fault = () => {}, more: Partial<VerifyOptions> = {}) {
   const objects = healthy(stage);
   fault((kind) => objects.find((one) => one.kind === kind), objects);
-  const [first] = await verifyMigration(new ClusterView(objects), { ...options, ...more });
+  const resolve = async () => [stage === INGRESS || stage === DUAL ? OLD : NEW];
+  const [first] = await verifyMigration(new ClusterView(objects), { ...options, resolve, ...more });
   return { ...first, messages: first.obstacles.map(({ message }) => message) };
 }
 const remove = (kind: string): Fault => (find, objects) => objects.splice(objects.indexOf(find(kind)), 1);
@@ -101,6 +111,14 @@ test.each<[string, Fault]>([
   ['has not been renewed since the handover', (find) => find('Certificate').status.revision = 1],
   ['fill one Secret', (find, objects) => objects.push({ ...find('Certificate'), metadata: { name: 'twin', namespace: 'retail' } })],
   ['has no Gateway or DNS solver', (find) => find('ClusterIssuer').spec.acme.solvers.pop()],
+  ['has no Gateway or DNS solver', (find) => find('ClusterIssuer').spec.acme.solvers[1] = { http01: { gatewayHTTPRoute: {} } }],
+  ['has no Gateway or DNS solver', (find) => find('ClusterIssuer').spec.acme.solvers[1] = { selector: { dnsZones: ['ample.com'] }, dns01: {} }],
+  ['has no Gateway or DNS solver', (find) => find('ClusterIssuer').spec.acme.solvers[0].selector = { dnsZones: ['example.com'] }],
+  ['has no Gateway or DNS solver', (find) => find('ClusterIssuer').spec.acme.solvers[0].selector = { dnsNames: ['shop.example.com'] }],
+  ['Certificate retail/shop-tls does not exist', remove('Certificate')],
+  ['shop-tls is not for "shop.example.com"', (find) => find('Certificate').spec.dnsNames = ['blog.example.com']],
+  ['Ingress retail/shop has "haproxy.org/allow-list"', (find) => find('Ingress').metadata.annotations['haproxy.org/allow-list'] = '10.0.0.0/8'],
+  ['ConfigMap retail/settings has "client-ca"', (_, objects) => objects.push(object('ConfigMap', 'settings', { data: { 'client-ca': 'retail/ca' } }))],
   ['Ingress retail/admin also claims "shop.example.com"', (_, objects) => objects.push(object('Ingress', 'admin', { spec: { rules: [{ host: 'shop.example.com' }] } }))],
   ['HTTPRoute retail/rival also claims', (_, objects) => objects.push(object('HTTPRoute', 'rival', { spec: { hostnames: ['shop.example.com'] } }))],
   ['each claim the ingress class "haproxy"', (_, objects) => objects.push(workload('helm', { args: ['--ingress.class', 'haproxy'] }))],
@@ -115,6 +133,24 @@ test.each<[string, Fault]>([
 test("a challenge's own Ingress is no rival", async () => {
   const challenge = object('Ingress', 'solver', { spec: { rules: [{ host: 'shop.example.com' }] } }, { labels: { 'acme.cert-manager.io/http01-solver': 'true' } });
   expect((await verdict(DUAL, (_, objects) => objects.push(challenge))).messages).toEqual([]);
+});
+
+test.each<[string, Fault]>([
+  ['external-dns, which only filters by the class', (_, objects) => objects.push(workload('dns', { args: ['--source=ingress', '--ingress-class=haproxy'] }))],
+  ['a wildcard that only DNS can prove', (find) => {
+    find('Certificate').spec.dnsNames = ['*.example.com'];
+    find('ClusterIssuer').spec.acme.solvers[1] = { dns01: {} };
+  }],
+  ['a DNS solver for the zone', (find) => find('ClusterIssuer').spec.acme.solvers[1] = { selector: { dnsZones: ['example.com'] }, dns01: {} }],
+  ['settings that restrict nothing', (_, objects) => objects.push(object('ConfigMap', 'settings', { data: { 'timeout-server': '1m', 'allow-list': '' } }))],
+])('it passes %s', async (_, change) => {
+  expect((await verdict(DUAL, change)).messages).toEqual([]);
+});
+
+test('passthrough may not move to another port than HTTPS unnoticed', async () => {
+  const objects = healthy(DUAL, undefined, { name: 'vault', hosts: ['vault.example.com'], tls: { passthrough: true } });
+  const [{ obstacles }] = await verifyMigration(new ClusterView(objects), { ...options, apps: ['vault'], gateway: {} });
+  expect(obstacles).toContainEqual(expect.objectContaining({ message: expect.stringContaining('passes TLS through on port 8443, and has HTTPS on 443') }));
 });
 
 test('an app that the Gateway cannot express is held at the first stage', async () => {
@@ -138,6 +174,21 @@ describe('the answers', () => {
       : url === '/' ? response.writeHead(302, { location: `https://shop.example.com${port}/` }).end() : response.end(String(count++)));
     respond = { [OLD]: changing(':443'), [NEW]: changing('') };
     expect((await verdict(DUAL)).messages).toEqual([]);
+  });
+
+  test('may redirect to a login with a new state each time, but not to another login', async () => {
+    let state = 0;
+    const login = (host: string): RequestListener => (_, response) => response.writeHead(302, { location: `https://${host}/login?state=${state++}` }).end();
+    respond = { [OLD]: login('id.example.com'), [NEW]: login('id.example.com') };
+    expect((await verdict(DUAL)).messages).toEqual([]);
+    respond[NEW] = login('other.example.com');
+    expect((await verdict(DUAL)).result).toBe('blocked');
+  });
+
+  test('may not lose the query of a redirect', async () => {
+    const to = (location: string): RequestListener => (_, response) => response.writeHead(302, { location }).end();
+    respond = { [OLD]: to('/login?next=shop'), [NEW]: to('/login') };
+    expect((await verdict(DUAL)).result).toBe('blocked');
   });
 
   test('prove nothing when both fail, or when there is no address', async () => {
@@ -165,6 +216,50 @@ test('the command that deletes the Ingress is given only once traffic has moved'
   const withOldIngress: Fault = (_, objects) => objects.push(healthy(CUTOVER).find(({ kind }) => kind === 'Ingress'));
   expect((await verdict(GATEWAY, withOldIngress)).cleanUp).toBe('kubectl delete ingress -n retail -l cdk8s-haproxy/route=shop,cdk8s-haproxy/stage');
   expect(await verdict(GATEWAY, withOldIngress, { resolve: async () => [OLD] })).toMatchObject({ result: 'blocked', cleanUp: null });
+});
+
+test('the command goes to the cluster that was checked', async () => {
+  const withOldIngress: Fault = (_, objects) => objects.push(healthy(CUTOVER).find(({ kind }) => kind === 'Ingress'));
+  expect((await verdict(GATEWAY, withOldIngress, { cluster: { kubeconfig: "/Ann's files/config", context: 'staging' } })).cleanUp)
+    .toMatch(/^kubectl delete ingress .*stage --kubeconfig='\/Ann'\\''s files\/config' --context=staging$/);
+});
+
+describe('going back', () => {
+  const withOldRoutes: Fault = (_, objects) => objects.push(...healthy(DUAL).filter(({ kind }) => kind === 'HTTPRoute'));
+  const atGateway = { resolve: async () => [NEW] };
+
+  test('dual waits for DNS to leave the Gateway', async () => {
+    expect((await verdict(DUAL, undefined, atGateway)).messages).toEqual([expect.stringContaining('DNS sends "shop.example.com" to the Gateway')]);
+    expect((await verdict(DUAL, undefined, { resolve: async () => ['192.0.2.1'] })).messages).toEqual([]);
+  });
+
+  test('dual waits for the edge to leave the Gateway', async () => {
+    const behindEdge = (chart: Chart) => ({ edge: { via: edge({ namespace: 'traffic' })(chart), ingress: { service: 'old' }, gateway: { service: 'new' }, gatewayPercent: 50 } });
+    const isEdge = ({ metadata }: any) => metadata.namespace === 'traffic';
+    const withEdgeOf = async (stage: MigrationStage) => (await verifyMigration(new ClusterView([
+      ...healthy(DUAL, behindEdge).filter((one) => !isEdge(one)), ...healthy(stage, behindEdge).filter(isEdge),
+    ]), options))[0].obstacles.map(({ message }) => message);
+    expect(await withEdgeOf(DUAL)).toEqual([]);
+    expect(await withEdgeOf(CUTOVER)).toEqual([expect.stringContaining('the edge, sends "shop.example.com" to old:443 and new:443')]);
+  });
+
+  test('the command that deletes the routes is given only once they have no traffic', async () => {
+    expect((await verdict(INGRESS, withOldRoutes)).cleanUp).toBe('kubectl delete httproute -n retail -l cdk8s-haproxy/route=shop,cdk8s-haproxy/stage');
+    expect(await verdict(INGRESS, withOldRoutes, atGateway)).toMatchObject({ result: 'blocked', cleanUp: null });
+  });
+
+  test('an Ingress that left Git at the first stage is no step back', async () => {
+    const [old] = healthy(INGRESS).filter(({ kind }) => kind === 'Ingress');
+    expect(await verdict(CUTOVER, (_, objects) => objects.push({ ...old, metadata: { ...old.metadata, name: 'shop-old' } })))
+      .toMatchObject({ stage: CUTOVER, cleanUp: null, messages: [expect.stringContaining('Ingress retail/shop-old is at "ingress"')] });
+  });
+});
+
+test("it reads the ConfigMaps beside the apps' ingress controller, and no others", async () => {
+  const objects = [...healthy(DUAL), workload('other', { args: ['--ingress.class=other', '--configmap=other/settings'] })];
+  const list = jest.fn(async (resource: string) => (resource === 'services' ? objects : []));
+  await ClusterView.read({ list } as any);
+  expect(list.mock.calls.filter(([resource]) => resource === 'configmaps')).toEqual([['configmaps', 'retail']]);
 });
 
 test('it finds fault with an empty cluster, an unknown app, and a missing kubectl', async () => {

@@ -23,6 +23,7 @@ kind: Ingress
 metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
+    cdk8s-haproxy/certificate: shop-tls
     cdk8s-haproxy/transfer: external-dns
     haproxy.org/ssl-redirect: "true"
     haproxy.org/ssl-redirect-code: "302"
@@ -81,6 +82,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "1"
+    cdk8s-haproxy/certificate: shop-tls
     cdk8s-haproxy/transfer: external-dns
     external-dns.alpha.kubernetes.io/controller: none
     external-dns.kubernetes.io/controller: none
@@ -121,6 +123,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: PruneLast=true
     argocd.argoproj.io/sync-wave: "1"
+    cdk8s-haproxy/certificate: shop-tls
     cdk8s-haproxy/transfer: external-dns
     external-dns.alpha.kubernetes.io/controller: none
     external-dns.kubernetes.io/controller: none

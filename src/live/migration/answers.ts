@@ -1,6 +1,7 @@
-import { App, blockedBy, notProven, Obstacle } from './cluster-view';
+import { App, blockedBy, notProven, Obstacle, titleOf } from './cluster-view';
 import { Attachment } from './gateway-status';
 import { distinct, Endpoint, manifestEndpoints, urlOf } from '../../analysis/endpoints';
+import { listOf } from '../../analysis/manifests';
 import { Answer, concreteHost, Destination, mapPolitely, probe } from '../probe';
 import { certificateProblems } from '../smoke';
 
@@ -29,6 +30,10 @@ export async function checkAnswers(app: App, attachments: Attachment[], sides: S
   }
 
   const listeners = attachments.flatMap((attachment) => attachment.listeners);
+  const moved = app.ingresses.length > 0 && !sides.gateway.httpsPort ? attachments.flatMap(passthroughProblems) : [];
+  if (moved.length > 0) {
+    return blockedBy('answers', moved);
+  }
   const destinations = ({ scheme }: Endpoint): Destination[] => needed.map((side) => {
     const { addresses: [address], httpPort, httpsPort } = sides[side];
     const listener = side === 'gateway' ? listeners.find(({ protocol }) => protocol === scheme.toUpperCase()) : undefined;
@@ -40,6 +45,13 @@ export async function checkAnswers(app: App, attachments: Attachment[], sides: S
     return blockedBy('claims', [`The Ingress and the Gateway both claim ${shared[0].address}:${shared[0].port}, where only one of them can answer. Give the Gateway an address of its own.`]);
   }
   return blockedBy('answers', (await mapPolitely(endpoints, (endpoint) => differenceAt(endpoint, destinations(endpoint), timeoutMillis))).flat());
+}
+
+/** The ingress controller has passthrough and HTTPS on one port, and clients go on using that one. */
+function passthroughProblems({ gateway, listeners }: Attachment): string[] {
+  const httpsPorts = [...new Set(listOf(gateway?.spec.listeners).filter(({ protocol }) => protocol === 'HTTPS').map(({ port }) => port))];
+  return listeners.filter(({ protocol, port }) => protocol === 'TLS' && port !== 443 && httpsPorts.length > 0 && !httpsPorts.includes(port))
+    .map(({ port }) => `${titleOf(gateway!)} passes TLS through on port ${port}, and has HTTPS on ${httpsPorts.join(', ')}, but the Ingress has both on one port. Once clients are sent to the new one, pass it as --gateway-https-port.`);
 }
 
 /** Each path, and the ones beside it where routers disagree about what a prefix is. */
@@ -61,7 +73,10 @@ async function differenceAt(endpoint: Endpoint, destinations: Destination[], tim
   const url = urlOf(endpoint);
 
   const first = await ask();
-  const [oldSummary, nextSummary = oldSummary] = summaries(first);
+  // A redirect to a login has a new state in its query each time.
+  const queryChanges = first.length > 1 && first[0].location !== first[1].location && first[0].location?.includes('?')
+    && (await ask())[0].location !== first[0].location;
+  const [oldSummary, nextSummary = oldSummary] = summaries(queryChanges ? first.map(withoutQuery) : first);
   if (oldSummary !== nextSummary) {
     return [`${url} gives ${oldSummary} at the Ingress, but ${nextSummary} at the Gateway.`];
   }
@@ -78,6 +93,10 @@ async function differenceAt(endpoint: Endpoint, destinations: Destination[], tim
     rounds.push(await ask());
   }
   return seemDifferent() ? [`${url} gives one body at the Ingress and another at the Gateway, each time. They seem to reach different backends.`] : [];
+}
+
+function withoutQuery(answer: Answer): Answer {
+  return { ...answer, location: answer.location?.replace(/\?.*/, '?') };
 }
 
 function summarize({ error, status, location, certificate }: Answer, { host }: Endpoint): string {

@@ -2,6 +2,8 @@ import { App, blockedBy, ClusterView, Obstacle, titleOf } from './cluster-view';
 import { conditionProblems } from './conditions';
 import { Attachment } from './gateway-status';
 import { KubeObject, listOf } from '../../analysis/manifests';
+import { certificateNames, hostsOverlap, isWildcard } from '../../edge/hosts';
+import { OWN_CERTIFICATE_ANNOTATION } from '../../migration/markers';
 import { MigrationStage } from '../../migration/migration-props';
 import { CERT_MANAGER_GROUP, Solver, SOLVER_LABEL } from '../../routes/labels';
 
@@ -15,7 +17,7 @@ export function checkCertificates(app: App, attachments: Attachment[], view: Clu
   const secretOf = ({ metadata, spec }: KubeObject): string => `${metadata.namespace}/${spec.secretName}`;
   const certificates = view.all('Certificate').filter((certificate) => secrets.has(secretOf(certificate)));
 
-  return blockedBy('certificates', certificates.flatMap((certificate) => {
+  const problems = certificates.flatMap((certificate) => {
     const twin = certificates.find((other) => secretOf(other) === secretOf(certificate));
     const faults = [
       ...twin === certificate ? [] : [`${titleOf(certificate)} and ${titleOf(twin!)} fill one Secret, and only one of them will. Delete the one that is not in Git.`],
@@ -23,8 +25,21 @@ export function checkCertificates(app: App, attachments: Attachment[], view: Clu
       ...conditionProblems(certificate, certificate.status?.conditions, ['Ready']),
       ...certificate.status?.lastFailureTime ? [`${titleOf(certificate)} failed to issue at ${certificate.status.lastFailureTime}. See why with: cmctl status certificate ${locate(certificate)}`] : [],
     ];
-    return app.stage === MigrationStage.INGRESS ? faults : [...faults, ...solverProblems(certificate, view), ...renewalProblems(certificate, view)];
-  }));
+    return app.stage === MigrationStage.INGRESS
+      ? faults : [...faults, ...solverProblems(certificate, app, view), ...renewalProblems(certificate, view)];
+  });
+  return blockedBy('certificates', [...ownCertificateProblems(app, view), ...problems]);
+}
+
+/** The Secret outlives its Certificate, and two repositories that share a Secret overwrite each other's hosts. */
+function ownCertificateProblems({ namespace, hosts, annotations }: App, view: ClusterView): string[] {
+  const name = annotations[OWN_CERTIFICATE_ANNOTATION];
+  const certificate = name ? view.find('Certificate', namespace, name) : undefined;
+  if (!certificate) {
+    return name ? [`The Certificate ${namespace}/${name} does not exist, so nothing renews its Secret. Apply it.`] : [];
+  }
+  return hosts.filter((host) => !certificateNames(host).some((one) => listOf(certificate.spec.dnsNames).includes(one)))
+    .map((host) => `${titleOf(certificate)} is not for "${host}". Apply it again. If another chart declares it too, give each a Secret of its own.`);
 }
 
 function ownerProblems(certificate: KubeObject): string[] {
@@ -34,17 +49,37 @@ function ownerProblems(certificate: KubeObject): string[] {
 }
 
 /** Once traffic has moved, a challenge that only an Ingress answers fails. */
-function solverProblems(certificate: KubeObject, view: ClusterView): string[] {
+function solverProblems(certificate: KubeObject, app: App, view: ClusterView): string[] {
   const { metadata, spec: { issuerRef: { name, kind = 'Issuer', group = CERT_MANAGER_GROUP } } } = certificate;
   const issuer = view.find(kind, kind === 'Issuer' ? metadata.namespace : undefined, name);
   if (!issuer) {
     return group === CERT_MANAGER_GROUP ? [`${titleOf(certificate)} names the ${kind} "${name}", which does not exist. Apply it.`] : [];
   }
   const labels = { ...metadata.labels, ...metadata.labels?.[SOLVER_LABEL] && { [SOLVER_LABEL]: Solver.GATEWAY } };
-  const survives = ({ selector, dns01, http01 }: any): boolean => Boolean(dns01 ?? http01?.gatewayHTTPRoute)
-    && Object.entries(selector?.matchLabels ?? {}).every(([key, value]) => labels[key] === value);
-  return !issuer.spec.acme || listOf(issuer.spec.acme.solvers).some(survives)
-    ? [] : [`${titleOf(issuer)} has no Gateway or DNS solver for ${titleOf(certificate)}, so renewal would fail after the cutover. Add a gatewayHTTPRoute solver that matches the label ${SOLVER_LABEL}=${Solver.GATEWAY}.`];
+  const survives = (host: string): boolean => {
+    const { dns01, http01 } = chosenSolver(listOf(issuer.spec.acme.solvers), host, labels) ?? {};
+    return Boolean(dns01 ?? http01?.gatewayHTTPRoute);
+  };
+  // The label moves the challenges of all its hosts.
+  const moving = listOf(certificate.spec.dnsNames).filter((host) => labels[SOLVER_LABEL] || app.hosts.some((own) => hostsOverlap(own, host)));
+  const stranded = issuer.spec.acme && moving.find((host) => !survives(host));
+  const remedy = labels[SOLVER_LABEL]
+    ? `Add a gatewayHTTPRoute solver that matches the label ${SOLVER_LABEL}=${Solver.GATEWAY}, with the dnsNames and dnsZones of the Ingress's solver.`
+    : "Declare the Certificate with the route's tls.issuer, so that its solver follows the traffic.";
+  return stranded ? [`${titleOf(issuer)} has no Gateway or DNS solver that cert-manager would choose for "${stranded}" of ${titleOf(certificate)}, so renewal would fail after the cutover. ${remedy}`] : [];
+}
+
+/** cert-manager prefers a solver that names the host, then the longest zone, then the most labels, then the first. */
+function chosenSolver(solvers: any[], host: string, labels: Record<string, string>): any {
+  const ranked = solvers.filter(({ dns01 }) => dns01 || !isWildcard(host)).flatMap((solver) => {
+    const [names, zones] = [listOf(solver.selector?.dnsNames), listOf(solver.selector?.dnsZones)];
+    const wanted = Object.entries(solver.selector?.matchLabels ?? {});
+    const zone = Math.max(0, ...zones.filter((one) => `.${host}`.endsWith(`.${one.toLowerCase()}`)).map((one) => one.split('.').length));
+    const matches = (names.length === 0 || names.includes(host)) && (zones.length === 0 || zone > 0)
+      && wanted.every(([key, value]) => labels[key] === value);
+    return matches ? { solver, named: Number(names.length > 0), zone, labelCount: wanted.length } : [];
+  });
+  return ranked.sort((a, b) => b.named - a.named || b.zone - a.zone || b.labelCount - a.labelCount)[0]?.solver;
 }
 
 /**

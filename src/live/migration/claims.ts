@@ -1,4 +1,4 @@
-import { App, blockedBy, ClusterView, hostsOf, isMigrating, Obstacle, titleOf } from './cluster-view';
+import { App, blockedBy, ClusterView, flagOf, hostsOf, isMigrating, Obstacle, titleOf } from './cluster-view';
 import { Attachment } from './gateway-status';
 import { KubeObject, listOf } from '../../analysis/manifests';
 import { hostsOverlap } from '../../edge/hosts';
@@ -19,7 +19,7 @@ export function checkClaims(app: App, attachments: Attachment[], view: ClusterVi
   return blockedBy('claims', [
     ...hostRivals(app, view),
     ...app.ingresses.flatMap(({ spec }) => rivals(view, `the ingress class "${spec.ingressClassName}"`, (container) =>
-      flagOf(container, '--ingress.class') === spec.ingressClassName || flagOf(container, '--ingress-class') === spec.ingressClassName)),
+      ingressClassOf(container) === spec.ingressClassName)),
     ...controllerNames.flatMap((name) => rivals(view, `the Gateway controller name "${name}"`, (container) =>
       (flagOf(container, '--controller-name') ?? (/haproxy-unified-gateway/.test(container.image) && HUG_CONTROLLER_NAME)) === name)),
     ...attachments.flatMap((attachment) => addressRivals(app, attachment, view)),
@@ -40,9 +40,9 @@ function rivals(view: ClusterView, thing: string, claims: (container: any) => bo
   return claimants.length > 1 ? [`${claimants.map(titleOf).join(' and ')} each claim ${thing}. Keep one.`] : [];
 }
 
-function flagOf({ command, args }: any, flag: string): string | undefined {
-  const words = [...listOf(command), ...listOf(args)].flatMap((word) => word.split('='));
-  return words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
+/** external-dns has an `--ingress-class` too, by which it only filters. */
+function ingressClassOf(container: any): string | undefined {
+  return flagOf(container, '--ingress.class') ?? (flagOf(container, '--source') ? undefined : flagOf(container, '--ingress-class'));
 }
 
 /** Gateways of one class may share an address, and so may listeners for different hosts. */

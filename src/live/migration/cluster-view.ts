@@ -48,8 +48,12 @@ export function notProven(check: Obstacle['check'], message: string): Obstacle {
 export class ClusterView {
   public static async read(kubectl: Kubectl): Promise<ClusterView> {
     const objects = (await Promise.all(RESOURCES.map((resource) => kubectl.list(resource)))).flat();
-    const edgeNamespaces = new Set(objects.flatMap(({ metadata }) => metadata.annotations?.[EDGE_ANNOTATION]?.split('/', 1) ?? []));
-    const configMaps = await Promise.all([...edgeNamespaces].map((namespace) => kubectl.list('configmaps', namespace)));
+    const view = new ClusterView(objects);
+    const namespaces = new Set([
+      ...objects.flatMap(({ metadata }) => metadata.annotations?.[EDGE_ANNOTATION]?.split('/', 1) ?? []),
+      ...view.apps.flatMap((app) => view.controllerConfigsOf(app)).map(({ namespace }) => namespace),
+    ]);
+    const configMaps = await Promise.all([...namespaces].map((namespace) => kubectl.list('configmaps', namespace)));
     return new ClusterView([...objects, ...configMaps.flat()]);
   }
 
@@ -72,6 +76,16 @@ export class ClusterView {
   public find(kind: string, namespace: string | undefined, name: string): KubeObject | undefined {
     return this.byName.get(`${kind} ${namespace ? `${namespace}/` : ''}${name}`);
   }
+
+  /** The ConfigMaps whose settings hold for an app's Ingresses. */
+  public controllerConfigsOf({ ingresses }: App): { namespace: string; name: string }[] {
+    return this.all('Deployment', 'DaemonSet').flatMap(({ spec }) => listOf(spec.template.spec.containers))
+      .filter((container) => ingresses.some(({ spec }) => spec.ingressClassName && spec.ingressClassName === flagOf(container, '--ingress.class')))
+      .flatMap((container) => {
+        const [, namespace, name] = /^([a-z0-9-]+)\/(.+)$/.exec(flagOf(container, '--configmap') ?? '') ?? [];
+        return name ? { namespace, name } : [];
+      });
+  }
 }
 
 export function isMigrating(object: KubeObject): boolean {
@@ -91,6 +105,12 @@ export function titleOf(object: KubeObject): string {
   return `${object.kind} ${qualifiedName(object)}`;
 }
 
+/** The value of one of a container's flags. */
+export function flagOf({ command, args }: any, flag: string): string | undefined {
+  const words = [...listOf(command), ...listOf(args)].flatMap((word) => word.split('='));
+  return words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined;
+}
+
 function appKeyOf({ metadata }: KubeObject): string {
   return `${metadata.namespace}/${metadata.labels[ROUTE_LABEL]}`;
 }
@@ -99,7 +119,7 @@ function appKeyOf({ metadata }: KubeObject): string {
 function appOf(objects: KubeObject[]): App[] {
   const ingresses = objects.filter(({ kind }) => kind === 'Ingress');
   const allRoutes = objects.filter(({ kind }) => kind.endsWith('Route'));
-  const isAtStart = ingresses.some((ingress) => stageOf(ingress) === MigrationStage.INGRESS)
+  const isAtStart = ingresses.length > 0 && ingresses.every((ingress) => stageOf(ingress) === MigrationStage.INGRESS)
     && !allRoutes.some((route) => stageOf(route) === MigrationStage.GATEWAY);
   const routes = isAtStart ? [] : allRoutes;
   const [speaker] = [...routes, ...ingresses];

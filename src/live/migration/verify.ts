@@ -3,17 +3,21 @@ import { checkCertificates } from './certificates';
 import { checkClaims, gatewayAddresses, takesTrafficFrom } from './claims';
 import { App, blockedBy, ClusterView, notProven, Obstacle, stageOf, titleOf } from './cluster-view';
 import { Attachment, attachmentsOf, checkReferences, checkStatus } from './gateway-status';
-import { checkTraffic } from './traffic';
+import { checkNoTraffic, checkTraffic } from './traffic';
 import { listOf } from '../../analysis/manifests';
 import { sortedUnique } from '../../core/collections';
 import { UserError } from '../../core/user-error';
+import { restrictionsIn } from '../../ingress/restrictions';
 import { HELD_ANNOTATION, STAGE_LABEL } from '../../migration/markers';
 import { MigrationStage } from '../../migration/migration-props';
 import { ROUTE_LABEL } from '../../routes/labels';
+import { ClusterChoice, clusterFlags } from '../kubectl';
 
 const STAGES = Object.values(MigrationStage);
 
 export interface VerifyOptions {
+  /** The one that was read, for the command that cleans up. */
+  readonly cluster?: ClusterChoice;
   readonly namespace?: string;
   /** Names of routes. Empty for all. */
   readonly apps: string[];
@@ -50,8 +54,8 @@ export async function verifyMigration(view: ClusterView, options: VerifyOptions)
   return chosen.map((app): Verdict => {
     const obstacles = [...found.get(app)!, ...mateLists.get(app)!.flatMap((mate) => obstaclesFromMate(app, mate, found.get(mate)!))];
     const result = obstacles.some(({ proven }) => proven) ? 'blocked' : obstacles.length > 0 ? 'not-proven' : 'ready';
-    const kinds = sortedUnique(app.leftovers.map(({ kind }) => kind.toLowerCase()));
-    const isSafe = result === 'ready' || app.stage === MigrationStage.INGRESS;
+    // What keeps an app from going on does not keep it from going back.
+    const isSafe = app.stage === MigrationStage.INGRESS ? !obstacles.some(({ check }) => check === 'traffic') : result === 'ready';
     return {
       namespace: app.namespace,
       name: app.name,
@@ -59,9 +63,15 @@ export async function verifyMigration(view: ClusterView, options: VerifyOptions)
       next: STAGES[STAGES.indexOf(app.stage) + 1] ?? null,
       result,
       obstacles,
-      cleanUp: isSafe && kinds.length > 0 ? `kubectl delete ${kinds.join(',')} -n ${app.namespace} -l ${ROUTE_LABEL}=${app.name},${STAGE_LABEL}` : null,
+      cleanUp: isSafe && app.leftovers.length > 0 ? cleanUpCommand(app, options.cluster) : null,
     };
   });
+}
+
+function cleanUpCommand({ namespace, name, leftovers }: App, cluster: ClusterChoice = {}): string {
+  const kinds = sortedUnique(leftovers.map(({ kind }) => kind.toLowerCase()));
+  const forShell = (flag: string): string => flag.replace(/=(.*[^\w@+=:,./-].*)/s, (_, value) => `='${value.replaceAll("'", "'\\''")}'`);
+  return [`kubectl delete ${kinds.join(',')} -n ${namespace} -l ${ROUTE_LABEL}=${name},${STAGE_LABEL}`, ...clusterFlags(cluster).map(forShell)].join(' ');
 }
 
 function chooseApps(view: ClusterView, { namespace, apps }: VerifyOptions): App[] {
@@ -80,20 +90,21 @@ function chooseApps(view: ClusterView, { namespace, apps }: VerifyOptions): App[
 async function obstaclesTo(app: App, view: ClusterView, options: VerifyOptions): Promise<Obstacle[]> {
   const attachments = attachmentsOf(app, view);
   const obstacles = [
-    ...blockedBy('stage', stageProblems(app)),
+    ...blockedBy('stage', [...stageProblems(app), ...restrictionProblems(app, view)]),
     ...checkStatus(attachments, view),
     ...checkReferences(app, attachments, view),
     ...checkCertificates(app, attachments, view),
     ...checkClaims(app, attachments, view),
   ];
   if (app.routes.length === 0) {
-    return obstacles;
+    const leftSides = sidesOf(app, attachmentsOf({ ...app, routes: app.leftovers }, view), options);
+    return app.leftovers.length > 0 ? [...obstacles, ...await checkNoTraffic(app, leftSides, view, options.resolve)] : obstacles;
   }
   const sides = sidesOf(app, attachments, options);
   // Where the Gateway is known to be at fault, each request would only say so again.
   const answers = obstacles.some(({ check }) => check === 'status') ? [] : await checkAnswers(app, attachments, sides, options.timeoutMillis);
-  const isAboutToLoseIngress = app.stage !== MigrationStage.DUAL && app.ingresses.length > 0;
-  const traffic = isAboutToLoseIngress ? await checkTraffic(app, sides, view, options.resolve) : [];
+  const checkItsTraffic = app.stage === MigrationStage.DUAL ? checkNoTraffic : checkTraffic;
+  const traffic = app.ingresses.length > 0 ? await checkItsTraffic(app, sides, view, options.resolve) : [];
   return [...obstacles, ...answers, ...traffic.filter(({ proven }) => proven || !options.assumeMoved)];
 }
 
@@ -106,6 +117,14 @@ function stageProblems({ stage, ingresses, routes, annotations }: App): string[]
       .map((object) => `${titleOf(object)} is at "${stageOf(object)}", and the app at "${stage}". Apply the whole stage, or delete the object if it has left Git.`),
     ...lacks ? [`The app is at "${stage}", but has no ${lacks}. Apply the whole stage.`] : [],
   ];
+}
+
+/** Those that synthesis cannot see: `kubectl apply` keeps an annotation that Helm or a person put on the Ingress. */
+function restrictionProblems(app: App, view: ClusterView): string[] {
+  const configMaps = view.controllerConfigsOf(app).flatMap(({ namespace, name }) => view.find('ConfigMap', namespace, name) ?? []);
+  return [...app.annotations[HELD_ANNOTATION] ? [] : app.ingresses, ...configMaps]
+    .flatMap((object) => restrictionsIn(object.data ?? object.metadata.annotations)
+      .map((key) => `${titleOf(object)} has "${key}", a restriction that the Gateway would not enforce. Keep the app at "ingress", or enforce it elsewhere and remove the setting.`));
 }
 
 function obstaclesFromMate(app: App, mate: App, ofMate: Obstacle[]): Obstacle[] {
