@@ -37,3 +37,5 @@ export * from './edge/option-props';
 export * from './migration/acme-cluster-issuer';
 export * from './migration/ingress-to-gateway-migration';
 export * from './migration/migration-props';
+
+export * from './analysis/check-plugin';

@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { applyCommand } from './apply';
+import { checkCommand } from './check';
 import { diffCommand } from './diff';
 import { explainCommand } from './explain';
+import { graphCommand } from './graph';
 import { migrateCommand } from './migrate';
 import { EXIT_BAD_USAGE } from './options';
 import { smokeCommand } from './smoke';
@@ -13,7 +15,7 @@ const { version, description } = require('../../package.json');
 
 // A command imports what does its work only when it runs, which keeps --help quick.
 const program = new Command('cdk8s-haproxy').description(description).version(version).showHelpAfterError().exitOverride();
-for (const command of [applyCommand(), diffCommand(), explainCommand(), migrateCommand(), smokeCommand(), versionsCommand()]) {
+for (const command of [applyCommand(), checkCommand(), diffCommand(), explainCommand(), graphCommand(), migrateCommand(), smokeCommand(), versionsCommand()]) {
   program.addCommand(command);
   [command, ...command.commands].forEach((one) => one.copyInheritedSettings(program));
 }

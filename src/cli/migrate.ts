@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'timers/promises';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { dnsServerOption, EXIT_FINDINGS, EXIT_NOT_PROVEN, integerIn, listIn, printJson, textIn, timeoutOption } from './options';
 import { ADDRESS_OR_NAME, NAMESPACE, OBJECT_NAME } from '../core/formats';
 import type { Verdict } from '../live/migration/verify';
@@ -12,6 +12,7 @@ interface Options {
   readonly context?: string;
   readonly namespace?: string;
   readonly app?: string[];
+  readonly stage?: string;
   readonly ingressAddress?: string[];
   readonly ingressHttpPort?: number;
   readonly ingressHttpsPort?: number;
@@ -31,7 +32,8 @@ export function migrateCommand(): Command {
     .option('--kubeconfig <file>', 'passed to kubectl')
     .option('--context <name>', 'passed to kubectl')
     .option('-n, --namespace <name>', 'only the apps in this namespace (default: all)', textIn(NAMESPACE))
-    .option('--app <name>', 'only the route of this name; repeat it for more', listIn(OBJECT_NAME));
+    .option('--app <name>', 'only the route of this name; repeat it for more', listIn(OBJECT_NAME))
+    .addOption(new Option('--stage <stage>', 'the stage that they must be at').choices(['ingress', 'dual', 'cutover', 'gateway']));
   for (const [side, title] of [['ingress', 'the ingress controller'], ['gateway', 'the Gateway']]) {
     verify
       .option(`--${side}-address <address>`, `where ${title} is reached; repeat it for more (default: as its status says)`, listIn(ADDRESS_OR_NAME))
@@ -57,6 +59,7 @@ async function run(options: Options): Promise<void> {
     cluster: options,
     namespace: options.namespace,
     apps: options.app ?? [],
+    stage: options.stage,
     ingress: { addresses: options.ingressAddress, httpPort: options.ingressHttpPort, httpsPort: options.ingressHttpsPort },
     gateway: { addresses: options.gatewayAddress, httpPort: options.gatewayHttpPort, httpsPort: options.gatewayHttpsPort },
     assumeMoved: options.assumeMoved ?? false,

@@ -130,6 +130,10 @@ test.each<[string, Fault]>([
   expect(await verdict(DUAL, fault)).toMatchObject({ result: 'blocked', messages: expect.arrayContaining([expect.stringContaining(message)]) });
 });
 
+test('a stage that has not arrived yet is no pass', async () => {
+  expect(await verdict(DUAL, undefined, { stage: CUTOVER })).toMatchObject({ result: 'blocked', messages: [expect.stringContaining('not at "cutover"')] });
+});
+
 test("a challenge's own Ingress is no rival", async () => {
   const challenge = object('Ingress', 'solver', { spec: { rules: [{ host: 'shop.example.com' }] } }, { labels: { 'acme.cert-manager.io/http01-solver': 'true' } });
   expect((await verdict(DUAL, (_, objects) => objects.push(challenge))).messages).toEqual([]);

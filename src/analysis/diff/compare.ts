@@ -55,7 +55,10 @@ export function compareRouters(pairs: [Router, Router][]): Comparison {
     const kind = open.length === 0 ? kindOfChange(old, next) : undefined;
     if (kind) {
       const host = withoutPort(valueOf(request.parts, 'host')!).toLowerCase().replace(/\.$/, '');
-      const key = [kind, host, request.tls, numberOf(old.source), numberOf(next.source), old.action, next.action].join();
+      // Where only the SNI of another host shows it, one example will do.
+      const where = request.parts.has('sni') && kind !== 'lost-restriction' && [old, next].some(({ session }) => session === undefined)
+        ? [request.parts.get('sni')] : [host, request.tls, numberOf(old.source), numberOf(next.source), old.action, next.action];
+      const key = [kind, ...where].join();
       const group = groups.get(key) ?? groups.set(key, { kind, request, old, next, members: [] }).get(key)!;
       group.members.push([curlOf(request), describeOutcome(old, next), describeOutcome(next, old)].join());
     }

@@ -21,6 +21,8 @@ export interface VerifyOptions {
   readonly namespace?: string;
   /** Names of routes. Empty for all. */
   readonly apps: string[];
+  /** The stage that the apps must have reached. Without it, a sync that is still to come goes unnoticed. */
+  readonly stage?: string;
   readonly ingress: Partial<Side>;
   readonly gateway: Partial<Side>;
   /** Takes the user's word for it where traffic cannot be seen. */
@@ -52,7 +54,12 @@ export async function verifyMigration(view: ClusterView, options: VerifyOptions)
   }
 
   return chosen.map((app): Verdict => {
-    const obstacles = [...found.get(app)!, ...mateLists.get(app)!.flatMap((mate) => obstaclesFromMate(app, mate, found.get(mate)!))];
+    const isElsewhere = options.stage !== undefined && options.stage !== app.stage;
+    const obstacles = [
+      ...blockedBy('stage', isElsewhere ? [`The cluster has it at "${app.stage}", not at "${options.stage}". Apply that stage, or wait for its sync.`] : []),
+      ...found.get(app)!,
+      ...mateLists.get(app)!.flatMap((mate) => obstaclesFromMate(app, mate, found.get(mate)!)),
+    ];
     const result = obstacles.some(({ proven }) => proven) ? 'blocked' : obstacles.length > 0 ? 'not-proven' : 'ready';
     // What keeps an app from going on does not keep it from going back.
     const isSafe = app.stage === MigrationStage.INGRESS ? !obstacles.some(({ check }) => check === 'traffic') : result === 'ready';
@@ -63,7 +70,7 @@ export async function verifyMigration(view: ClusterView, options: VerifyOptions)
       next: STAGES[STAGES.indexOf(app.stage) + 1] ?? null,
       result,
       obstacles,
-      cleanUp: isSafe && app.leftovers.length > 0 ? cleanUpCommand(app, options.cluster) : null,
+      cleanUp: isSafe && !isElsewhere && app.leftovers.length > 0 ? cleanUpCommand(app, options.cluster) : null,
     };
   });
 }

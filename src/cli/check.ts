@@ -1,0 +1,36 @@
+import { Command } from 'commander';
+import { EXIT_FINDINGS, printJson } from './options';
+import { loadRouting, withRoutingOptions } from './routing-options';
+import type { RoutingOptions } from '../analysis/routing';
+import { UserError } from '../core/user-error';
+
+interface Options extends RoutingOptions {
+  readonly strict?: boolean;
+  readonly json?: boolean;
+}
+
+export function checkCommand(): Command {
+  return withRoutingOptions(new Command('check')
+    .description('find conflicts and faults in all the files that go to one cluster')
+    .argument('<path...>', 'manifests and haproxy.cfg files: files, folders or - for standard input'))
+    .option('--strict', 'exit with 1 for warnings too')
+    .option('--json', 'print JSON')
+    .action(run);
+}
+
+async function run(paths: string[], options: Options): Promise<void> {
+  const routing = await loadRouting(paths, options);
+  if (routing.routers.length + routing.inventory.manifests.length === 0) {
+    throw new UserError(`Found no Kubernetes object and no haproxy.cfg in ${paths.join(', ')}. Name the files that have them.`);
+  }
+  const findings = (await import('../analysis/checks/check.js')).checkRouting(routing);
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  const ok = (options.strict ? findings.length : errors) === 0;
+  if (options.json) {
+    printJson({ ok, findings });
+  } else {
+    findings.forEach(({ source, severity, message, rule }) => console.log(`${source}: ${severity}: ${message} [${rule}]`.replace(/\p{Cc}/gu, '?')));
+    console.error(`Errors: ${errors}. Warnings: ${findings.length - errors}.`);
+  }
+  process.exitCode = ok ? 0 : EXIT_FINDINGS;
+}

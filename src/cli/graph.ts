@@ -1,0 +1,29 @@
+import { Command } from 'commander';
+import { printJson } from './options';
+import { loadRouting, viaOption, withRoutingOptions } from './routing-options';
+import type { Dialect } from '../analysis/routers/router';
+import type { RoutingOptions } from '../analysis/routing';
+
+interface Options extends RoutingOptions {
+  readonly via?: Dialect;
+  readonly json?: boolean;
+}
+
+export function graphCommand(): Command {
+  return withRoutingOptions(new Command('graph')
+    .description('draw listeners, hosts and backends as a Mermaid diagram')
+    .argument('<path...>', 'manifests or a haproxy.cfg: files, folders or - for standard input')
+    .addOption(viaOption('--via', 'draw only these routers')))
+    .option('--json', 'print JSON')
+    .action(run);
+}
+
+async function run(paths: string[], options: Options): Promise<void> {
+  const [{ chooseRouters }, { asMermaid, linksOf }] = await Promise.all([import('../analysis/routing.js'), import('../analysis/graph.js')]);
+  const links = chooseRouters(await loadRouting(paths, options), paths, options.via).flatMap(linksOf);
+  if (options.json) {
+    printJson({ links });
+  } else {
+    console.log(asMermaid(links));
+  }
+}
