@@ -25,8 +25,8 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   cdk8sVersion: '2.70.106',
   constructsVersion: '10.8.1',
   peerDeps: ['cdk8s-plus-30@^2.4.10'],
-  bundledDeps: ['commander@^14.0.3', 'diff@^8', 'ipaddr.js@^2', 'yaml@^2'],
-  devDeps: ['cdk8s-cli@2.207.60', 'fast-check@^4'],
+  bundledDeps: ['commander@^14.0.3', 'diff@^8', 'ipaddr.js@^2', 'leven@^3.1.0', 'yaml@^2'],
+  devDeps: ['ajv@^8', 'cdk8s-cli@2.207.60', 'fast-check@^4'],
   bin: { 'cdk8s-haproxy': 'lib/cli/main.js' },
 
   github: false,
@@ -62,6 +62,7 @@ project.package.addField('exports', {
   '.': { types: './lib/index.d.ts', default: './lib/index.js' },
   './package.json': './package.json',
   './.jsii': './.jsii',
+  './spec.schema.json': './spec.schema.json',
 });
 new JsonFile(project, 'examples/tsconfig.json', {
   obj: { extends: '../tsconfig.json', compilerOptions: { noEmit: true, rootDir: '.' }, include: ['**/*.ts'] },
@@ -69,7 +70,8 @@ new JsonFile(project, 'examples/tsconfig.json', {
 
 // Each directory may import only from the layers below it.
 const layers = [
-  ['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['migration'], ['analysis'], ['live'], ['cli'],
+  ['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['migration'],
+  ['analysis', 'index.ts'], ['spec'], ['live'], ['cli'],
 ];
 project.eslint!.addRules({
   'import/no-cycle': 'error',
@@ -83,6 +85,13 @@ project.eslint!.addRules({
   '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
 });
 project.eslint!.addOverride({ files: ['test/**'], rules: { '@typescript-eslint/explicit-function-return-type': 'off' } });
+
+// Part of compiling, because `synth` reads specs by this schema: a new prop works at once.
+project.compileTask.spawn(project.addTask('schema', {
+  description: 'Generate spec.schema.json from the jsii assembly',
+  exec: 'ts-node --transpile-only --project projenrc/tsconfig.json projenrc/spec-schema.ts',
+}));
+project.annotateGenerated('/spec.schema.json');
 
 // The tests run the built command line, so they compile first. Linting is a task of its own.
 project.testTask.reset();
@@ -101,8 +110,8 @@ project.addTask('bench:edge', {
 });
 
 project.addTask('typecheck', {
-  description: 'Type-check the source alone, then the tests and the examples',
-  steps: ['.', 'test', 'examples'].map((directory) => ({ exec: `tsc --noEmit -p ${directory}` })),
+  description: 'Type-check the source alone, then the tests, the examples and the build scripts',
+  steps: ['.', 'test', 'examples', 'projenrc'].map((directory) => ({ exec: `tsc --noEmit -p ${directory}` })),
 });
 
 project.addTask('start', {

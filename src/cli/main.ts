@@ -8,6 +8,7 @@ import { graphCommand } from './graph';
 import { migrateCommand } from './migrate';
 import { EXIT_BAD_USAGE } from './options';
 import { smokeCommand } from './smoke';
+import { synthCommand } from './synth';
 import { versionsCommand } from './versions';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- package.json is outside the compiler's root
@@ -15,7 +16,10 @@ const { version, description } = require('../../package.json');
 
 // A command imports what does its work only when it runs, which keeps --help quick.
 const program = new Command('cdk8s-haproxy').description(description).version(version).showHelpAfterError().exitOverride();
-for (const command of [applyCommand(), checkCommand(), diffCommand(), explainCommand(), graphCommand(), migrateCommand(), smokeCommand(), versionsCommand()]) {
+const commands = [
+  synthCommand, explainCommand, diffCommand, checkCommand, graphCommand, migrateCommand, applyCommand, smokeCommand, versionsCommand,
+];
+for (const command of commands.map((create) => create())) {
   program.addCommand(command);
   [command, ...command.commands].forEach((one) => one.copyInheritedSettings(program));
 }

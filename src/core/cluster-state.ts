@@ -3,7 +3,7 @@ import { Construct, IConstruct } from 'constructs';
 import { Findings } from './findings';
 
 /** The context key that tells apart the charts of one app that go to different clusters. */
-const CLUSTER_CONTEXT = 'cdk8s-haproxy:cluster';
+export const CLUSTER_CONTEXT = 'cdk8s-haproxy:cluster';
 
 export const OTHER_CLUSTER = `If the charts go to different clusters, say so with chart.node.setContext('${CLUSTER_CONTEXT}', name).`;
 

@@ -1,0 +1,74 @@
+import { Duration, Size } from 'cdk8s';
+import { Cpu, k8s } from 'cdk8s-plus-30';
+import { HaproxySeries } from '../versions/series';
+
+/** A type of prop that a spec writes as one word. */
+export interface ScalarType {
+  /** Completes the sentence "Use ...". */
+  readonly description: string;
+  /** What an editor accepts. It sees YAML's own types, so an unquoted 3.0 is a number there. */
+  readonly type: string[];
+  readonly pattern?: RegExp;
+  /** Gets only text that matches the pattern. Gives `undefined` for text that is wrong all the same. */
+  parse(text: string): unknown;
+}
+
+const AMOUNT = '[0-9]{1,15}(?:\\.[0-9]+)?';
+const MILLIS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const SIZES: Record<string, (amount: number) => Size> = {
+  Ki: Size.kibibytes, Mi: Size.mebibytes, Gi: Size.gibibytes, Ti: Size.tebibytes, Pi: Size.pebibyte,
+};
+
+/** By the name of the type in the jsii assembly. The schema's generator fails on a class that is missing here. */
+export const SCALARS: Record<string, ScalarType> = {
+  number: {
+    // kubectl reads 0644 as octal, and YAML 1.2 as decimal.
+    description: 'a number with no unit and no leading zero, such as 8080, or 0o644 for octal',
+    type: ['number'],
+    pattern: /^(?:[-+]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?|0o[0-7]+|0x[0-9a-fA-F]+)$/,
+    parse: (text: string): number | undefined => (Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : undefined),
+  },
+  boolean: {
+    description: 'true or false',
+    type: ['boolean'],
+    parse: (text: string): boolean | undefined => (/^(?:true|yes|on)$/i.test(text) ? true : /^(?:false|no|off)$/i.test(text) ? false : undefined),
+  },
+  Duration: {
+    description: 'a duration with a unit (ms, s, m, h or d), such as 90s or 1h30m',
+    type: ['string'],
+    pattern: new RegExp(`^(?:${AMOUNT}(?:ms|s|m|h|d)){1,5}$`),
+    parse: (text: string): Duration => Duration.millis(Math.round(
+      [...text.matchAll(/([0-9.]+)([a-z]+)/g)].reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit], 0),
+    )),
+  },
+  Size: {
+    description: 'a size in Ki, Mi, Gi, Ti or Pi, such as 512Mi',
+    type: ['string'],
+    pattern: new RegExp(`^${AMOUNT}[KMGTP]i$`),
+    parse: (text: string): Size => SIZES[text.slice(-2)](parseFloat(text)),
+  },
+  Cpu: {
+    description: 'a number of CPUs, such as 2 or 500m',
+    type: ['string', 'number'],
+    pattern: new RegExp(`^${AMOUNT}m?$`),
+    parse: (text: string): Cpu => (text.endsWith('m') ? Cpu.millis(parseFloat(text)) : Cpu.units(Number(text))),
+  },
+  HaproxySeries: {
+    description: 'a series such as 3.2; a patch release goes in image.tag',
+    type: ['string', 'number'],
+    pattern: /^[1-9][0-9]?\.(?:0|[1-9][0-9]?)$/,
+    parse: HaproxySeries.of,
+  },
+  Quantity: {
+    description: 'a Kubernetes quantity, such as 500m or 1Gi',
+    type: ['string', 'number'],
+    pattern: /^[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$/,
+    // Always a string, which is how the API server keeps it.
+    parse: k8s.Quantity.fromString,
+  },
+  IntOrString: {
+    description: 'a whole number or a name',
+    type: ['string', 'integer'],
+    parse: (text: string): k8s.IntOrString => (/^[0-9]+$/.test(text) ? k8s.IntOrString.fromNumber(Number(text)) : k8s.IntOrString.fromString(text)),
+  },
+};

@@ -1,0 +1,23 @@
+/** The part of JSON Schema that says how a spec is read. */
+export interface Schema {
+  readonly '$ref'?: string;
+  readonly 'properties'?: Record<string, Schema>;
+  readonly 'required'?: string[];
+  readonly 'additionalProperties'?: Schema | false;
+  readonly 'items'?: Schema;
+  readonly 'enum'?: (string | number)[];
+  /** The value is the id of an entry of one of these kinds. */
+  readonly 'x-kinds'?: string[];
+  /** The kind takes this one prop as its argument, not an object of props. */
+  readonly 'x-argument'?: string;
+  /** Keywords that only editors use. */
+  readonly [keyword: string]: unknown;
+}
+
+/* eslint-disable-next-line @typescript-eslint/no-require-imports -- it is generated after compiling, outside the compiler's root */
+export const SPEC_SCHEMA: Schema & { readonly definitions: Record<string, Schema> } = require('../../spec.schema.json');
+
+/** The name of the definition that a schema refers to. */
+export function definitionName(schema: Schema): string | undefined {
+  return schema.$ref?.slice('#/definitions/'.length);
+}

@@ -1,0 +1,126 @@
+import { App, Chart } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-30';
+import { Construct } from 'constructs';
+import { Entry, locate, Spec } from './documents';
+import { Problems, suggest } from './problems';
+import { SPEC_SCHEMA } from './schema';
+import { ValueReader } from './values';
+import { CLUSTER_CONTEXT } from '../core/cluster-state';
+import { groupBy } from '../core/collections';
+import * as library from '../index';
+
+const CLASSES: Record<string, any> = { ...library, KubeNamespace: k8s.KubeNamespace };
+
+interface Built {
+  readonly construct?: Construct;
+  /** False if the construct, or one that it refers to, lacks a value that could not be read. */
+  readonly isSound: boolean;
+}
+
+/** The cdk8s app that a spec stands for. Entries are added in their order, except that each follows those it refers to. */
+export class SpecApp {
+  private readonly app: App;
+  private readonly charts = new Map<string, Chart>();
+  private readonly built = new Map<Entry, Built>();
+  private readonly byKind: Entry[][];
+
+  constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems) {
+    this.byKind = groupBy([...spec.entries.values()], ({ kind }) => kind ?? '');
+    this.app = new App({ outdir, recordConstructMetadata: false });
+    for (const { settings: { name, namespace, labels, cluster } } of spec.charts.values()) {
+      const chart = new Chart(this.app, name, { namespace, labels });
+      if (cluster !== undefined) {
+        chart.node.setContext(CLUSTER_CONTEXT, cluster);
+      }
+      this.charts.set(name, chart);
+    }
+    spec.entries.forEach((entry) => this.build(entry));
+  }
+
+  /** Writes what the app would, or throws with every problem of the spec. */
+  public synth(): void {
+    let failure: unknown;
+    if (this.problems.count === 0) {
+      try {
+        this.app.synth();
+        return;
+      } catch (error) {
+        failure = error;
+      }
+    }
+    // cdk8s gives its errors as one string, so they are collected again, by construct.
+    try {
+      this.app.node.findAll().forEach((construct) => construct.node.validate().forEach((message) => this.report(construct.node.path, message)));
+    } finally {
+      this.problems.throwIfAny();
+    }
+    // What is left failed while cdk8s was writing it.
+    const { message } = failure as Error;
+    this.report(/ at path '(.*?)' with name /.exec(message)?.[1] ?? '', message);
+    this.problems.throwIfAny();
+  }
+
+  private build(entry: Entry): Built {
+    const built = this.built.get(entry) ?? (entry.kind ? this.construct(entry, entry.kind) : { isSound: false });
+    this.built.set(entry, built);
+    return built;
+  }
+
+  private construct(entry: Entry, kind: string): Built {
+    const before = this.problems.count;
+    const subject = `[${entry.chart}/${entry.id}] `;
+    let hasSoundReferences = true;
+    const reader = new ValueReader(this.problems, subject, (id, kinds, reject) => {
+      const other = this.find(id, entry.chart, kinds, reject);
+      const built = other && this.build(other);
+      hasSoundReferences &&= built?.isSound ?? false;
+      return built?.construct;
+    });
+    const schema = SPEC_SCHEMA.definitions[kind];
+    const props = (reader.read(entry.props, schema, 'props') ?? {}) as Record<string, unknown>;
+    const isSound = hasSoundReferences && this.problems.count === before;
+
+    const [className, method] = kind.split('.');
+    const args = [this.charts.get(entry.chart), entry.id, schema['x-argument'] ? props[schema['x-argument']] : props];
+    try {
+      return { construct: method ? CLASSES[className][method](...args) : new CLASSES[className](...args), isSound };
+    } catch (error) {
+      if (isSound) {
+        this.problems.add(entry, subject + (error as Error).message);
+      }
+      return { isSound: false };
+    }
+  }
+
+  /** A reference is `<chart>/<id>`, or an id: that of the same chart, or else the only one there is. */
+  private find(reference: string, chart: string, kinds: string[], reject: (remedy: string) => undefined): Entry | undefined {
+    const { entries, charts, isWhole } = this.spec;
+    const near = entries.get(reference) ?? entries.get(`${chart}/${reference}`);
+    const found = near ? [near] : [...charts.keys()].flatMap((name) => entries.get(`${name}/${reference}`) ?? []);
+    if (found.length > 1) {
+      return reject(`Several charts have that id. Use ${found.map((one) => `"${one.chart}/${one.id}"`).join(' or ')}.`);
+    }
+    if (found.length === 0) {
+      const ids = this.byKind.filter(([{ kind }]) => kind && kinds.includes(kind)).flat()
+        .map((one) => (reference.includes('/') ? `${one.chart}/${one.id}` : one.id));
+      const otherwise = ids.length > 0 ? `Use one such as "${ids[0]}".` : `Add one of the kind ${kinds.join(' or ')}.`;
+      return isWhole ? reject(`No entry has that id. ${suggest(reference, ids, otherwise)}`) : undefined;
+    }
+    const [{ kind }] = found;
+    return !kind || kinds.includes(kind) ? found[0] : reject(`That entry's kind is ${kind}. Use one of the kind ${kinds.join(' or ')}.`);
+  }
+
+  private report(path: string, message: string): void {
+    const entryPath = path.split('/', 2).join('/');
+    const entry = this.spec.entries.get(entryPath);
+    if (!entry) {
+      throw new Error(message);
+    }
+    const place = locate(entry.props, message);
+    // Where values are missing, most errors only follow from that. One about a word that the user wrote does not.
+    const standsAlone = place?.isExact && typeof place.tree.value === 'string' && !/^\S+ is missing/.test(message);
+    if (this.built.get(entry)!.isSound || standsAlone) {
+      this.problems.add(place?.tree ?? entry, `[${entryPath}] ${message}`);
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import { dirname, resolve } from 'path';
+import { closest, Problems, suggest, whyUnreadable } from './problems';
+import { SCALARS } from './scalars';
+import { definitionName, Schema, SPEC_SCHEMA } from './schema';
+import { Tree } from './yaml-tree';
+import { readText } from '../analysis/text-files';
+import { describe } from '../core/input';
+
+/** Gives the construct that an id stands for, or calls `reject` with a remedy. */
+export type Resolver = (id: string, kinds: string[], reject: (remedy: string) => undefined) => unknown;
+
+/** Turns YAML into the values that props hold. Like `Input`, it gives `undefined` for what is wrong, and reads on. */
+export class ValueReader {
+  /** @param subject starts each message, such as `[shop/Route] ` */
+  constructor(private readonly problems: Problems, private readonly subject = '', private readonly resolver?: Resolver) {}
+
+  public read(tree: Tree, schema: Schema, path: string): unknown {
+    const name = definitionName(schema);
+    if (name === 'string') {
+      return this.text(tree, path);
+    }
+    if (name) {
+      return Object.hasOwn(SCALARS, name) ? this.scalar(tree, name, path) : this.read(tree, SPEC_SCHEMA.definitions[name], path);
+    }
+    const { properties, additionalProperties, items, 'enum': members, 'x-kinds': kinds } = schema;
+    if (properties) {
+      return objectOf(this.fields(tree, schema, path), (field, key) => this.read(field, properties[key], childPath(path, key)));
+    }
+    if (additionalProperties) {
+      return objectOf(this.map(tree, path), (field, key) => this.read(field, additionalProperties, `${path}[${describe(key)}]`));
+    }
+    if (items) {
+      return this.list(tree, path)?.map((item, index) => this.read(item, items, `${path}[${index}]`));
+    }
+    if (members) {
+      return this.oneOf(tree, members.filter((member) => typeof member === 'string'), path);
+    }
+    return typeof tree.value === 'string'
+      ? this.resolver!(tree.value, kinds!, (remedy) => this.reject(tree, path, remedy))
+      : this.reject(tree, path, `Use the id of an entry of the kind ${kinds!.join(' or ')}.`);
+  }
+
+  /** The known keys of an object, not yet read. */
+  public fields(tree: Tree, { properties = {}, required = [] }: Schema, path: string): Map<string, Tree> | undefined {
+    const all = this.map(tree, path);
+    if (!all) {
+      return undefined;
+    }
+    const known = new Map<string, Tree>();
+    const mistyped = new Set<string | undefined>();
+    for (const [key, field] of all) {
+      if (Object.hasOwn(properties, key)) {
+        known.set(key, field);
+      } else {
+        const keys = Object.keys(properties).sort();
+        const unused = keys.filter((one) => !all.has(one));
+        mistyped.add(closest(key, unused));
+        this.problems.add(field, `${this.subject}${path} has the unknown key ${describe(key)}. ${suggest(key, unused, `The keys are ${keys.join(', ')}.`)}`);
+      }
+    }
+    for (const key of required.filter((one) => !known.has(one) && !mistyped.has(one))) {
+      this.problems.add(tree, `${this.subject}${childPath(path, key)} is missing. Add it.`);
+    }
+    return known;
+  }
+
+  public list(tree: Tree, path: string): Tree[] | undefined {
+    return Array.isArray(tree.value) ? tree.value : this.reject(tree, path, 'Use a list.');
+  }
+
+  public reject(tree: Tree, path: string, remedy: string): undefined {
+    // An empty value is not taken as unset: `allow:` with its list commented out would let everyone in.
+    const what = tree.value === null ? 'has no value' : `is ${tree.value instanceof Map ? 'an object' : describe(tree.value)}`;
+    return this.problems.add(tree, `${this.subject}${path} ${what}. ${remedy}`);
+  }
+
+  private map(tree: Tree, path: string): Map<string, Tree> | undefined {
+    return tree.value instanceof Map ? tree.value : this.reject(tree, path, `Use an object${tree.value === null ? ', or {} for an empty one' : ''}.`);
+  }
+
+  private text(tree: Tree, path: string): string | undefined {
+    if (typeof tree.value === 'string') {
+      return tree.value;
+    }
+    const file = tree.value instanceof Map && tree.value.size === 1 && tree.value.get('fromFile');
+    if (!file || typeof file.value !== 'string') {
+      return this.reject(tree, path, 'Use a string, or { fromFile: <path> }.');
+    }
+    try {
+      return readText(resolve(dirname(tree.file), file.value));
+    } catch (error) {
+      return this.reject(file, `${path}.fromFile`, whyUnreadable(error));
+    }
+  }
+
+  private scalar(tree: Tree, name: string, path: string): unknown {
+    const { pattern, parse, description } = SCALARS[name];
+    const value = typeof tree.value === 'string' && (pattern?.test(tree.value) ?? true) ? parse(tree.value) : undefined;
+    return value ?? this.reject(tree, path, `Use ${description}.`);
+  }
+
+  private oneOf(tree: Tree, members: string[], path: string): string | undefined {
+    const word = typeof tree.value === 'string' ? tree.value : '';
+    // A version that is one digit off is another version, not a slip.
+    const candidates = /^[0-9]/.test(word) ? [] : members;
+    return members.includes(word) ? word : this.reject(tree, path, suggest(word, candidates, `Use one of ${members.join(', ')}.`));
+  }
+}
+
+/** As the constructs name a value in their messages. */
+function childPath(path: string, key: string): string {
+  return path === 'props' || path.startsWith('The ') ? key : `${path}.${key}`;
+}
+
+function objectOf(fields: Map<string, Tree> | undefined, read: (field: Tree, key: string) => unknown): object | undefined {
+  return fields && Object.fromEntries([...fields].map(([key, field]) => [key, read(field, key)]));
+}
