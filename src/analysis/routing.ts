@@ -1,3 +1,4 @@
+import { posix } from 'path';
 import { configInFile, configsInConfigMaps } from './haproxy/config-source';
 import { HaproxyRouter } from './haproxy/router';
 import { findFiles, MANIFEST_FILE, parseManifests } from './manifests';
@@ -29,15 +30,27 @@ export interface Routing {
 }
 
 export function readRouting(paths: string[], options: RoutingOptions = {}): Routing {
-  const texts = findFiles(paths, (name) => MANIFEST_FILE.test(name) || CONFIG_NAME.test(name)).map((path) => [path, readText(path).replace(/\r\n?/g, '\n')]);
-  const isConfig = ([path, text]: string[]): boolean => CONFIG_NAME.test(path) || (!MANIFEST_FILE.test(path) && CONFIG_START.test(text.replace(/^\s*#.*\n/gm, '').trimStart()));
+  const files = findFiles(paths, (name) => MANIFEST_FILE.test(name) || CONFIG_NAME.test(name));
+  return routingOfTexts(files.map((path) => [path, readText(path).replace(/\r\n?/g, '\n')]), configInFile, options);
+}
+
+/** The same for files that are not written yet, by their names. */
+export function routingOfFiles(files: Map<string, Buffer>, options: RoutingOptions = {}): Routing {
+  const texts = [...files].filter(([name]) => MANIFEST_FILE.test(name) || CONFIG_NAME.test(name)).map(([name, bytes]) => [name, bytes.toString()]);
+  const beside = (path: string) => (name: string): string | undefined => files.get(posix.join(posix.dirname(path), posix.basename(name)))?.toString();
+  return routingOfTexts(texts, (path, text) => ({ ...configInFile(path, text), file: beside(path) }), options);
+}
+
+function routingOfTexts(texts: string[][], sourceOf: typeof configInFile, options: RoutingOptions): Routing {
+  const isConfig = ([path, text]: string[]): boolean =>
+    CONFIG_NAME.test(path) || (!MANIFEST_FILE.test(path) && CONFIG_START.test(text.replace(/^[ \t]*#.*\n/gm, '').trimStart()));
   const errors: string[] = [];
   const manifests = texts.filter((entry) => !isConfig(entry)).flatMap(([path, text]) => parseManifests(text, path, errors));
   if (errors.length > 0) {
     throw new UserError(...errors);
   }
   const routing = routingOf(new Inventory(manifests, options.namespace ?? 'default'), options);
-  const configs = texts.filter(isConfig).map(([path, text]) => new HaproxyRouter(configInFile(path, text)));
+  const configs = texts.filter(isConfig).map(([path, text]) => new HaproxyRouter(sourceOf(path, text)));
   return { ...routing, routers: [...routing.routers, ...configs] };
 }
 

@@ -70,7 +70,7 @@ test.each<[string, string, Record<string, object>]>([
 
 test.each([
   ['latent-faults.cfg', '19 sni-race, 20 dead-rule, 25 dead-rule, 6 no-maxconn'],
-  ['loopback-proxy-v2.cfg', '29 http2-reuse, 36 http2-reuse, 43 unverified-backend'],
+  ['loopback-proxy-v2.cfg', '28 http2-reuse, 35 http2-reuse, 43 unverified-backend'],
   ['implementation-specific.yaml', '37 dead-rule, 44 dead-rule'],
   ['legacy-class-annotation.yaml', '14 ignored-setting'],
   ['ssl-passthrough.yaml', '24 http2-reuse, 50 list-beside-passthrough'],
