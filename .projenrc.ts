@@ -109,6 +109,11 @@ project.addTask('bench:edge', {
   steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only test/bench/edge.ts' }],
 });
 
+project.addTask('bench:analysis', {
+  description: 'Measure diff and check on 1,000 and 10,000 routes. Needs GNU time',
+  steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only test/bench/analysis.ts', receiveArgs: true }],
+});
+
 project.addTask('typecheck', {
   description: 'Type-check the source alone, then the tests, the examples and the build scripts',
   steps: ['.', 'test', 'examples', 'projenrc'].map((directory) => ({ exec: `tsc --noEmit -p ${directory}` })),

@@ -1,7 +1,9 @@
 import { readdirSync, statSync } from 'fs';
 import { join } from 'path';
-import { Document, isMap, isSeq, LineCounter, Node, parseAllDocuments, parseDocument } from 'yaml';
+import { Document, isMap, isScalar, isSeq, LineCounter, Node, parseDocument } from 'yaml';
 import { readText, STDIN } from './text-files';
+import { describeYamlError, documentsOf, Refusal } from './yaml-documents';
+import { describe } from '../core/input';
 import { UserError } from '../core/user-error';
 
 /** A Kubernetes object from anyone's file or cluster. Only the fields named here have been checked. */
@@ -21,6 +23,8 @@ export interface Manifest {
 }
 
 export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+/** In one document, counting the aliases within what an alias stands for. */
+const MOST_ALIASES = 10_000;
 
 /** Every file under the paths, in a fixed order. In a folder, only those whose names pass, and nothing hidden. */
 export function findFiles(paths: string[], wanted: (name: string) => boolean): string[] {
@@ -64,21 +68,51 @@ export function parseManifests(text: string, file: string, errors: string[]): Ma
   };
   let last: { start: number; document: Document } | undefined;
   const reparse = (start: number, end: number): Document =>
-    (last = last?.start === start ? last : { start, document: parseDocument(text.slice(start, end)) }).document;
+    (last = last?.start === start ? last : { start, document: parseDocument(text.slice(start, end), { uniqueKeys: false }) }).document;
 
-  // Not pretty errors: they quote the line, which may belong to a Secret.
-  return parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
-    const [error] = document.errors;
-    try {
+  const manifests: Manifest[] = [];
+  try {
+    for (const document of documentsOf(text, lineCounter, { merge: true })) {
+      const [error] = document.errors;
       if (error) {
-        throw error;
+        errors.push(`${sourceOf(error.pos[0])}: ${describeYamlError(error)}`);
+      } else {
+        objectsIn(valueOf(document), document.contents, [document.range[0], document.range[2]], []).forEach((one) => manifests.push(one));
       }
-      return objectsIn(document.toJS(), document.contents, [document.range[0], document.range[2]], []);
-    } catch (failure) {
-      errors.push(`${sourceOf(error?.pos[0] ?? document.range[0])}: ${(failure as Error).message.replace(/:.*/s, '')}. Correct the YAML.`);
-      return [];
     }
-  });
+  } catch (error) {
+    if (!(error instanceof Refusal)) {
+      throw error;
+    }
+    errors.push(`${sourceOf(error.offset)}: ${error.message}`);
+  }
+  return manifests;
+}
+
+function valueOf(document: Document.Parsed): unknown {
+  refuseRepeatedKeys(document.contents);
+  try {
+    return document.toJS({ maxAliasCount: MOST_ALIASES });
+  } catch (error) {
+    const isBomb = (error as Error).message.startsWith('Excessive');
+    const tooMany = `A document has more than ${MOST_ALIASES} aliases, counting those within each other, which is the limit. Write them out.`;
+    throw new Refusal(document.range[0], isBomb ? tooMany : describeYamlError(error as Error));
+  }
+}
+
+/** Tools disagree on which of the two counts. */
+function refuseRepeatedKeys(node: unknown): void {
+  if (isSeq(node)) {
+    node.items.forEach(refuseRepeatedKeys);
+  } else if (isMap(node)) {
+    const keys = new Set<unknown>();
+    for (const { key, value } of node.items) {
+      if (isScalar(key) && keys.size === keys.add(key.value).size) {
+        throw new Refusal(key.range![0], `The key ${describe(key.source)} is there twice. Remove one of the two.`);
+      }
+      refuseRepeatedKeys(value);
+    }
+  }
 }
 
 /** A field that should be a list, which in a user's file it may not be. */

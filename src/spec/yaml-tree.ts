@@ -1,15 +1,12 @@
-import { Composer, CST, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Pair, ParsedNode, Parser, Scalar } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, LineCounter, Pair, ParsedNode, Scalar, SchemaOptions } from 'yaml';
 import { Place, Problems } from './problems';
+import { describeYamlError, documentsOf, MOST_LEVELS, Refusal, TOO_DEEP } from '../analysis/yaml-documents';
 import { describe } from '../core/input';
 
 const MOST_CHARACTERS = 8 * 1024 * 1024;
-/** Over 20,000 small routes. Each token takes a few hundred bytes while it is parsed. */
-const MOST_TOKENS = 3_000_000;
-const MOST_LEVELS = 64;
+const AS_TEXT: SchemaOptions = { schema: 'failsafe', customTags: ['null'], resolveKnownTags: false };
 
 const TOO_LARGE = `With its aliases written out, the file is larger than ${MOST_CHARACTERS / 2 ** 20} MiB, which is the limit for a spec. Split it.`;
-const TOO_MANY_TOKENS = `The file has more than ${MOST_TOKENS / 1e6} million YAML tokens, which is the limit for a spec. Split it.`;
-const TOO_DEEP = `The YAML is nested more than ${MOST_LEVELS} levels deep, which is the limit for a spec. Correct it.`;
 
 /** A YAML value and where it is. A scalar is the text that was typed: only the prop's type says whether 3.10 is a number. */
 export interface Tree extends Place {
@@ -23,16 +20,13 @@ export function parseTrees(text: string, file: string, problems: Problems): Tree
   }
   const lineCounter = new LineCounter();
   const builder = new TreeBuilder(file, lineCounter, problems);
-  // The library's check for repeated keys takes quadratic time.
-  const composer = new Composer({ schema: 'failsafe', customTags: ['null'], resolveKnownTags: false, uniqueKeys: false });
   const trees: Tree[] = [];
   try {
-    for (const { errors, warnings, contents } of composer.compose(tokensOf(text.replace(/\r\n?/g, '\n'), lineCounter, builder), true)) {
+    for (const { errors, warnings, contents } of documentsOf(text.replace(/\r\n?/g, '\n'), lineCounter, AS_TEXT)) {
       // A warning is for a tag such as !include, which would otherwise be ignored.
       const error = errors[0] ?? warnings[0];
       if (error) {
-        // What follows a colon quotes the file, which may hold a secret.
-        problems.add(builder.placeOf(error.pos[0]), `${error.message.replace(/:.*/s, '')}. Correct the YAML.`);
+        problems.add(builder.placeOf(error.pos[0]), describeYamlError(error));
       } else if (contents) {
         trees.push(builder.document(contents));
       }
@@ -41,31 +35,9 @@ export function parseTrees(text: string, file: string, problems: Problems): Tree
     if (!(error instanceof Refusal)) {
       throw error;
     }
-    problems.add(error.place, error.message);
+    problems.add(builder.placeOf(error.offset), error.message);
   }
   return trees.filter(({ value }) => value !== null);
-}
-
-/** Drives the library's parser a token at a time, to stop at a limit before the memory is spent. */
-function* tokensOf(text: string, lineCounter: LineCounter, builder: TreeBuilder): Generator<CST.Token> {
-  const parser = new Parser(lineCounter.addNewLine);
-  lineCounter.addNewLine(0);
-  let count = 0;
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    // Besides the collections, the stack holds the document and a scalar.
-    if (parser.stack.length > MOST_LEVELS + 2 || ++count > MOST_TOKENS) {
-      throw new Refusal(builder.placeOf(parser.offset), count > MOST_TOKENS ? TOO_MANY_TOKENS : TOO_DEEP);
-    }
-  }
-  yield* parser.end();
-}
-
-/** Ends the reading of a file. */
-class Refusal extends Error {
-  constructor(public readonly place: Place, message: string) {
-    super(message);
-  }
 }
 
 class TreeBuilder {
@@ -87,12 +59,12 @@ class TreeBuilder {
   private tree(node: ParsedNode | null, offset: number, level: number): Tree {
     const place = this.placeOf(offset);
     if (level > MOST_LEVELS) {
-      throw new Refusal(place, TOO_DEEP);
+      throw new Refusal(offset, TOO_DEEP);
     }
     const before = this.size++;
-    const value = this.valueOf(node, place, level + 1);
+    const value = this.valueOf(node, offset, level + 1);
     if (this.size > MOST_CHARACTERS) {
-      throw new Refusal(place, TOO_LARGE);
+      throw new Refusal(offset, TOO_LARGE);
     }
     if (node?.anchor) {
       this.anchors.set(node.anchor, { value, size: this.size - before });
@@ -100,11 +72,11 @@ class TreeBuilder {
     return { file: place.file, line: place.line, value };
   }
 
-  private valueOf(node: ParsedNode | null, place: Place, level: number): Tree['value'] {
+  private valueOf(node: ParsedNode | null, offset: number, level: number): Tree['value'] {
     if (isAlias(node)) {
       const anchor = this.anchors.get(node.source);
       if (!anchor) {
-        throw new Refusal(place, `No earlier anchor matches the alias ${describe(`*${node.source}`)}. If it is text, such as a wildcard host, put it in quotes.`);
+        throw new Refusal(offset, `No earlier anchor matches the alias ${describe(`*${node.source}`)}. If it is text, such as a wildcard host, put it in quotes.`);
       }
       this.size += anchor.size;
       return anchor.value;
@@ -113,38 +85,37 @@ class TreeBuilder {
       return node.items.map((item) => this.tree(item, item.range[0], level));
     }
     if (isMap(node)) {
-      return this.fieldsOf(node.items, place, level);
+      return this.fieldsOf(node.items, offset, level);
     }
     const text = (node?.value ?? null) as string | null;
     this.size += text?.length ?? 0;
     return text;
   }
 
-  private fieldsOf(pairs: Pair<ParsedNode, ParsedNode | null>[], place: Place, level: number): Map<string, Tree> {
+  private fieldsOf(pairs: Pair<ParsedNode, ParsedNode | null>[], offset: number, level: number): Map<string, Tree> {
     const fields = new Map<string, Tree>();
-    const merged: Tree[] = [];
+    const merged: Map<string, Tree>[] = [];
     for (const { key, value } of pairs) {
       if (!isScalar(key)) {
-        throw new Refusal(key ? this.placeOf(key.range[0]) : place, 'A key is not plain text. If this is a template, render it first.');
+        throw new Refusal(key?.range[0] ?? offset, 'A key is not plain text. If this is a template, render it first.');
       }
       // The key's line, which is where a reader looks for the value.
       const field = this.tree(value, key.range[0], level);
       const first = fields.get(key.source);
       this.size += key.source.length;
       if (key.source === '<<' && key.type === Scalar.PLAIN) {
-        merged.push(field);
+        const sources = Array.isArray(field.value) ? field.value : [field];
+        if (!sources.every((source) => source.value instanceof Map)) {
+          throw new Refusal(key.range[0], 'Only an object can be merged with <<. Use an alias of one.');
+        }
+        merged.push(...sources.map((source) => source.value as Map<string, Tree>));
       } else if (first) {
         this.problems.add(field, `The key ${describe(key.source)} is also on line ${first.line}. Remove one of the two.`);
       } else {
         fields.set(key.source, field);
       }
     }
-    for (const source of merged.flatMap((one) => (Array.isArray(one.value) ? one.value : [one]))) {
-      if (!(source.value instanceof Map)) {
-        throw new Refusal(source, 'Only an object can be merged with <<. Use an alias of one.');
-      }
-      source.value.forEach((field, key) => fields.set(key, fields.get(key) ?? field));
-    }
+    merged.forEach((source) => source.forEach((field, key) => fields.set(key, fields.get(key) ?? field)));
     return fields;
   }
 }

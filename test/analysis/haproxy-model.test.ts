@@ -5,7 +5,7 @@ import * as fc from 'fast-check';
 import { HaproxySeries } from '../../src';
 import { checkRouting } from '../../src/analysis/checks/check';
 import { asRequest } from '../../src/analysis/concrete-request';
-import { compareRouters } from '../../src/analysis/diff/compare';
+import { explain } from '../../src/analysis/explain';
 import { readRouting } from '../../src/analysis/routing';
 import { anyConfigLines, anyParts, BACKENDS, configOf, fileWith, HOSTS_MAP, requestFor, routerOf } from '../support/analysis';
 import { temporaryDirectory, writeFiles } from '../support/files';
@@ -61,9 +61,11 @@ test('no damage to a config makes the analysis throw', () => {
     edits.forEach(([index, word]) => words[index % words.length] = word);
     return words.join(' ');
   });
+  const requests = fc.sample(anyParts, { seed: 1, numRuns: 15 });
   fc.assert(fc.property(damaged, (text) => {
     const routing = readRouting([fileWith('a.cfg', text)]);
     const [router] = routing.routers;
-    expect([compareRouters([[router, router]]).differences, Array.isArray(checkRouting(routing))]).toEqual([[], true]);
-  }), { seed: 1, numRuns: 300 });
+    const actions = requests.map((parts) => explain(router, requestFor('http://host', parts)).action);
+    expect([actions.length, Array.isArray(checkRouting(routing))]).toEqual([requests.length, true]);
+  }), { seed: 1, numRuns: 1000 });
 });

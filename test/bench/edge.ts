@@ -7,6 +7,7 @@ import { delimiter, join } from 'path';
 import { setTimeout as sleep } from 'timers/promises';
 import { promisify } from 'util';
 import { App, Chart } from 'cdk8s';
+import { median } from './measure';
 import { AppRoute, HaproxyEdge, RouteRule } from '../../src';
 import { freePorts, request } from '../support/http';
 
@@ -33,7 +34,6 @@ const root = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-bench-'));
 const running = new Map<number, ChildProcess>();
 const names = (count: number, prefix = 'app') => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 const hostOf = (name: string) => `${name}.example.com`;
-const median = (values: number[]) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
 
 interface Subject {
   readonly files: Record<string, string>;

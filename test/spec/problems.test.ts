@@ -85,15 +85,15 @@ describe('limits', () => {
     ['a file over 8 MiB', `# ${'x'.repeat(8 * 2 ** 20)}`, 'larger than 8 MiB'],
     ['aliases that multiply', bomb((alias) => `[${alias}, ${alias}]`), 'larger than 8 MiB'],
     ['merges that multiply', bomb((alias) => `{ <<: [${alias}, ${alias}] }`), 'larger than 8 MiB'],
-    ['65 levels', nested(65), 'more than 64 levels'],
-    ['a million levels', nested(1e6), 'more than 64 levels'],
-    ['too many tokens', '#\n'.repeat(1.6e6), 'more than 3 million YAML tokens'],
+    ['101 levels', nested(101), 'more than 100 levels'],
+    ['a million levels', nested(1e6), 'more than 100 levels'],
+    ['too many tokens', `a: b\n${'#\n'.repeat(1.6e6)}`, 'more than 3 million YAML tokens'],
   ])('%s: refused', async (_, spec, message) => {
     expect(await runSynth({ 'spec.yaml': spec })).toMatchObject({ status: 2, errors: [expect.stringContaining(message)] });
   });
 
-  test('64 levels are read', () => {
-    expect(problemsOf(nested(64)).join()).not.toContain('levels');
+  test('100 levels are read', () => {
+    expect(problemsOf(nested(100)).join()).not.toContain('levels');
   });
 
   test('an anchor may be used many times', () => {

@@ -1,4 +1,4 @@
-import { sortedUnique } from '../../core/collections';
+import { groupBy, sortedUnique } from '../../core/collections';
 import { boundaries } from '../routers/addresses';
 import { Literals, Part, withoutPort } from '../routers/router';
 
@@ -24,7 +24,8 @@ export function representatives(part: Part, literals: Literals[], port: number):
   const isName = part === 'host' || part === 'sni';
   // A change of case matters only where some comparison ignores it, or for names, where some does not.
   const variesCase = compares.some(({ ignoresCase }) => (isName ? !ignoresCase : ignoresCase));
-  const spellings = (texts: string[]): string[] => (variesCase ? sortedUnique(texts.flatMap(caseVariants)) : texts);
+  const spelled = new Set(variesCase ? [...all('exact'), ...all('prefixes'), ...all('suffixes')] : []);
+  const spellings = (texts: string[]): string[] => (variesCase ? sortedUnique(texts.flatMap((text) => caseVariants(text, spelled))) : texts);
   const values = combine(spellings(all('exact')), spellings(all('prefixes')), spellings(all('suffixes')), part === 'path' ? '/' : '', isName);
 
   if (part === 'path') {
@@ -57,8 +58,15 @@ function combine(exact: string[], prefixes: string[], suffixes: string[], start:
     ]))];
 }
 
-/** The text, and the text with each one of its letters in the other case. */
-function caseVariants(text: string): string[] {
+/** The spellings of a text that comparisons by letter case can tell apart: one for each longest prefix and suffix among the literals. */
+function caseVariants(text: string, literals: Set<string>): string[] {
   const flip = (char: string): string => (char === char.toLowerCase() ? char.toUpperCase() : char.toLowerCase());
-  return [text, text.toLowerCase(), ...[...text].map((char, index) => text.slice(0, index) + flip(char) + text.slice(index + 1))];
+  const indexes = Array.from({ length: text.length }, (_, index) => index);
+  const flipped = indexes.map((index) => text.slice(0, index) + flip(text[index]) + text.slice(index + 1));
+  const variants = [text.toLowerCase(), ...flipped, text.toUpperCase()];
+  const matches = (variant: string): string => JSON.stringify([
+    indexes.map((cut) => variant.slice(0, variant.length - cut)).find((prefix) => literals.has(prefix)),
+    indexes.map((cut) => variant.slice(cut)).find((suffix) => literals.has(suffix)),
+  ]);
+  return [text, ...groupBy(variants, matches).map(([first]) => first)];
 }

@@ -1,10 +1,11 @@
 import { Literals, memoized, Part, Request } from '../routers/router';
 
-/** Thrown where the model cannot say what HAProxy does. The rule that it is thrown in becomes a doubt. */
-export class Undecided extends Error {
-  constructor(public readonly reason: string) {
-    super();
-  }
+/**
+ * Thrown where the model cannot say what HAProxy does. The rule that it is thrown in becomes a doubt.
+ * It is no `Error`, whose stack trace would cost more than routing the request.
+ */
+export class Undecided {
+  constructor(public readonly reason: string) {}
 }
 
 /** A sample. A missing one is `undefined`. */
