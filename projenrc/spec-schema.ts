@@ -101,7 +101,7 @@ function schemaOf(reference: TypeReference): Schema {
   }
   if (type?.kind === 'enum') {
     const values = Object.values<string>(modules[type.assembly][name]);
-    return { enum: [...values, ...values.map(Number).filter(Number.isFinite)] };
+    return { 'enum': [...values, ...values.map(Number).filter(Number.isFinite)], 'x-enum': type.fqn };
   }
   const fitting = kinds.filter(({ gives }) => fqn && lineage(gives).includes(fqn)).map((kind) => kind.name);
   if (fitting.length === 0) {

@@ -47,6 +47,6 @@ let validate: ReturnType<Ajv['compile']>;
 
 /** What an editor would underline. */
 export function schemaErrors(spec: string) {
-  validate ??= new Ajv({ strictTypes: false, strictRequired: false, keywords: ['x-kinds', 'x-argument'], inlineRefs: false }).compile(SPEC_SCHEMA);
+  validate ??= new Ajv({ strictTypes: false, strictRequired: false, keywords: ['x-kinds', 'x-argument', 'x-enum'], inlineRefs: false }).compile(SPEC_SCHEMA);
   return parseAllDocuments(spec, { merge: true }).flatMap((document) => (validate(document.toJS()) ? [] : validate.errors!));
 }
