@@ -73,9 +73,10 @@ export function routingOf(inventory: Inventory, { hug = false, namespace }: Rout
 
 /** The routers of one dialect, or all. Finding none is an error, so that a wrong path cannot pass for "nothing changed". */
 export function chooseRouters({ routers }: Routing, paths: string[], via?: Dialect): Router[] {
-  const chosen = routers.filter(({ dialect }) => !via || dialect === via);
+  const chosen = routers.filter(({ dialect, doors }) => (!via || dialect === via) && (dialect !== 'edge' || doors.length > 0));
   if (chosen.length === 0) {
-    const wanted = via ? { ingress: 'Ingress', gateway: 'Gateway or route', edge: 'haproxy.cfg' }[via] : 'Ingress, Gateway, route or haproxy.cfg';
+    const edge = 'haproxy.cfg that binds a port';
+    const wanted = via ? { ingress: 'Ingress', gateway: 'Gateway or route', edge }[via] : `Ingress, Gateway, route or ${edge}`;
     throw new UserError(`Found no ${wanted} in ${paths.join(', ')}. Name the files that have them.`);
   }
   return chosen;

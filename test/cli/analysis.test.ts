@@ -110,8 +110,9 @@ test('graph has a box for each host of a small setup, and few for 40 hosts', asy
 test.each([
   [['explain', 'shop.example.com', '.'], /is not an http or https URL/],
   [['diff', 'EMPTY', 'EMPTY'], /Found no Ingress, Gateway, route or haproxy\.cfg/],
+  [['graph', fileWith('empty.cfg', '')], /haproxy\.cfg that binds a port/],
   [['check', 'EMPTY'], /Found no Kubernetes object/],
   [['graph', 'EMPTY/missing'], /no such file/],
-])('%j exits with 2', async (args, message) => {
+])('usage %# exits with 2', async (args, message) => {
   expect(await cli(args.map((arg) => arg.replace('EMPTY', temporaryDirectory())))).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(message) });
 });
