@@ -71,7 +71,7 @@ new JsonFile(project, 'examples/tsconfig.json', {
 // Each directory may import only from the layers below it.
 const layers = [
   ['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['migration'],
-  ['analysis', 'index.ts'], ['spec'], ['live'], ['cli'],
+  ['analysis'], ['index.ts'], ['spec'], ['live'], ['cli'],
 ];
 project.eslint!.addRules({
   'import/no-cycle': 'error',

@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import { EXIT_FINDINGS, EXIT_NOT_PROVEN, printJson } from './options';
 import { loadRouting, viaOption, withRoutingOptions } from './routing-options';
 import type { Dialect } from '../analysis/routers/router';
-import type { RoutingOptions } from '../analysis/routing';
+import type { Routing, RoutingOptions } from '../analysis/routing';
 
 interface Options extends RoutingOptions {
   readonly oldVia?: Dialect;
@@ -26,13 +26,15 @@ export function diffCommand(): Command {
 }
 
 async function run(oldPath: string, newPath: string, options: Options): Promise<void> {
-  const [{ chooseRouters }, { compareRouters, pairUp }, { asMarkdown, asText, readAccepted, reportOf }] = await Promise.all([
+  const [{ chooseRouters }, { compareRoutings }, { asMarkdown, asText, readAccepted, reportOf }] = await Promise.all([
     import('../analysis/routing.js'), import('../analysis/diff/compare.js'), import('../analysis/diff/report.js'),
   ]);
   const accepted = options.accept ? readAccepted(options.accept) : [];
-  const old = chooseRouters(await loadRouting([oldPath], options), [oldPath], options.oldVia);
-  const next = chooseRouters(await loadRouting([newPath], options), [newPath], options.newVia);
-  const report = reportOf(compareRouters(pairUp(old, next)), accepted);
+  const load = async (path: string, via?: Dialect): Promise<Routing> => {
+    const routing = await loadRouting([path], options);
+    return { ...routing, routers: chooseRouters(routing, [path], via) };
+  };
+  const report = reportOf(compareRoutings(await load(oldPath, options.oldVia), await load(newPath, options.newVia)), accepted);
 
   report.stale.forEach((id) => console.error(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
   if (options.json) {

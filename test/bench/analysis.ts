@@ -47,7 +47,10 @@ try {
       report(`${command} takes ${large[command].seconds.toFixed(1)} s; times as long as at 1,000`, large[command].seconds / small[command].seconds, 12);
       report(`${command}, MiB`, large[command].mebibytes, 1024);
     }
-    report('diff, times as long as parsing', large.diff.seconds / large.parse.seconds, 3);
+    // An edge's routes are a few long strings to YAML, so parsing them is no measure.
+    if (to !== 'edge') {
+      report('diff, times as long as parsing', large.diff.seconds / large.parse.seconds, 3);
+    }
   }
 } finally {
   rmSync(root, { recursive: true, force: true });

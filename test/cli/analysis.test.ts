@@ -48,6 +48,15 @@ describe('diff', () => {
     expect((await cli(['diff', undecided, undecided])).status).toBe(3);
   });
 
+  test('does not call a change to a route of another kind the same', async () => {
+    const withGrpc = (name: string) => fileWith('a.json', asList([
+      ...synth(onGateway({})).objects,
+      { apiVersion: 'gateway.networking.k8s.io/v1', kind: 'GRPCRoute', metadata: { name: 'rpc' }, spec: { rules: [{ backendRefs: [{ name }] }] } },
+    ]));
+    expect(await cli(['diff', withGrpc('a'), withGrpc('a')])).toMatchObject({ status: 0 });
+    expect(await cli(['diff', withGrpc('a'), withGrpc('b')])).toMatchObject({ status: 3, stdout: expect.stringContaining('this GRPCRoute differs') });
+  });
+
   test("keeps users' text as text in Markdown, and hides secrets", async () => {
     const withHeaders = (set: Record<string, string>) => fileOf(onGateway({ rules: [{ backends: WEB, requestHeaders: { set } }] }));
     const { stdout } = await cli(['diff', '--markdown', withHeaders({}), withHeaders({ 'x-note': '``` <b>', 'authorization': 'hunter2' })]);

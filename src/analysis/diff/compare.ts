@@ -1,8 +1,10 @@
 import { Explorer, MOST_REQUESTS } from './explore';
+import { changesOutsideModels } from './unmodelled';
 import { sha256 } from '../../core/names';
 import { ConcreteRequest, curlOf, valueOf } from '../concrete-request';
 import { describeOutcome, Kind, kindOfChange, KINDS } from '../outcomes';
 import { Outcome, Router, Source, withoutPort } from '../routers/router';
+import { Routing } from '../routing';
 
 /** Classes of requests that differ in the same way, between the same two rules. */
 export interface Difference {
@@ -27,6 +29,13 @@ export interface Comparison {
   readonly differences: Difference[];
   readonly unproven: Unproven[];
   readonly classes: number;
+}
+
+export function compareRoutings(old: Routing, next: Routing): Comparison {
+  const comparison = compareRouters(pairUp(old.routers, next.routers));
+  const unread = changesOutsideModels(old.inventory, next.inventory).map(({ object, source }) =>
+    ({ source, reason: `this ${object.kind} differs, and what it routes is not modelled`, classes: 0 }));
+  return { ...comparison, unproven: [...comparison.unproven, ...unread] };
 }
 
 /** Each router beside its namesake, else beside one of its dialect, else beside the first. */

@@ -3,7 +3,7 @@ import { Samples, Transaction } from './samples';
 import { Undecided } from './values';
 import { Directive } from '../../haproxy-cfg/parse';
 import { literalText, replacePath } from '../routers/path-rewrite';
-import { Doubt, headerChange, Outcome, Source } from '../routers/router';
+import { Doubt, headerChange, memoized, Outcome, Source } from '../routers/router';
 
 /** Actions that change neither where a request goes nor what it or its answer holds. */
 const HARMLESS = /^(?:track-sc\d|sc-|capture|set-log-level|set-nice|set-mark|set-tos|set-timeout|set-priority|wait-for-|expect-proxy|cache-|strict-mode|do-log)/;
@@ -16,6 +16,21 @@ export interface Progress {
   auth?: string;
 }
 
+interface Rule {
+  readonly keyword: string;
+  readonly action: string;
+  readonly args: string[];
+  /** The one that it sets or unsets. */
+  readonly variable?: string;
+  readonly isHarmless: boolean;
+}
+
+const ruleOf = memoized((directive: Directive): Rule => {
+  const [keyword, ...rest] = directive.words.slice(0, conditionStart(directive));
+  const [action = '', ...args] = keyword === 'redirect' ? [keyword, ...rest] : keyword === 'tcp-request' ? rest.slice(1) : rest;
+  return { keyword, action, args, variable: /^(?:un)?set-var(?:-fmt)?\(([^,)]+)/.exec(action)?.[1], isHarmless: HARMLESS.test(action) };
+});
+
 /** Runs `tcp-request`, `http-request` and `http-response` rules. */
 export class RuleRunner {
   constructor(private readonly samples: Samples, private readonly txn: Transaction, private readonly progress: Progress) {}
@@ -24,12 +39,10 @@ export class RuleRunner {
   public run(rules: Directive[], conditions: Conditions, sourceOf: (directive: Directive) => Source): Outcome | undefined {
     for (const directive of rules) {
       const source = sourceOf(directive);
-      const [keyword, ...rest] = directive.words.slice(0, conditionStart(directive));
-      const [action = '', ...args] = keyword === 'redirect' ? [keyword, ...rest] : keyword === 'tcp-request' ? rest.slice(1) : rest;
-      if (HARMLESS.test(action)) {
+      const { keyword, action, args, variable, isHarmless } = ruleOf(directive);
+      if (isHarmless) {
         continue;
       }
-      const variable = /^(?:un)?set-var(?:-fmt)?\(([^,)]+)/.exec(action)?.[1];
       try {
         const found: Findings = {};
         const applies = conditions.holds(directive, this.txn, found);

@@ -30,11 +30,10 @@ export class Samples {
   public readonly linesOf = memoized((path: string): string[] | undefined =>
     this.source.file(path)?.split(/\r?\n/).map((line) => line.trim()).filter((line) => /^[^#]/.test(line)));
 
-  private readonly mapOf = memoized((key: string): { patterns: Patterns; values: string[] } | undefined => {
-    const [kind, path] = JSON.parse(key);
+  private readonly mapOf = memoized((kind: MatchKind) => memoized((path: string): { patterns: Patterns; values: string[] } | undefined => {
     const lines = this.linesOf(path);
     return lines && { patterns: new Patterns(kind, lines.map((line) => line.split(/\s/, 1)[0]), false), values: lines.map((line) => line.replace(/^\S+\s*/, '')) };
-  });
+  }));
 
   constructor(private readonly source: ConfigSource) {}
 
@@ -91,7 +90,7 @@ export class Samples {
   }
 
   private lookUp(value: Value, kind: MatchKind, [path, fallback]: string[], request: Request): Value | undefined {
-    const map = this.mapOf(JSON.stringify([kind, path]));
+    const map = this.mapOf(kind)(path);
     if (!map) {
       throw new Undecided(`the map ${path} is not beside the config`);
     }

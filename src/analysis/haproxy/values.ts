@@ -32,6 +32,8 @@ export type MatchKind = 'exact' | 'prefixes' | 'suffixes';
 /** What a sample is compared with: the values of an ACL, or the keys of a map. */
 export class Patterns {
   private readonly byText: Map<string, number>;
+  /** Of the keys, from the longest. */
+  private readonly lengths: number[];
   private readonly literalsFor = memoized((flags: string): { own: Literals; hosts: Literals; pathsAt: (host: string) => Literals } => {
     const [lowered, portless, dotless, trailed] = [...flags].map((flag) => flag === '1');
     const spelling = { ignoresCase: lowered || this.ignoresCase, ignoresPort: portless, ignoresDot: dotless };
@@ -53,6 +55,7 @@ export class Patterns {
 
   constructor(private readonly kind: MatchKind, private readonly keys: string[], private readonly ignoresCase: boolean) {
     this.byText = new Map(keys.map((key, index): [string, number] => [ignoresCase ? key.toLowerCase() : key, index]).reverse());
+    this.lengths = [...new Set(keys.map((key) => key.length))].sort((a, b) => b - a);
   }
 
   /** The index of the key that matches: the longest prefix, or the first suffix. */
@@ -62,9 +65,13 @@ export class Patterns {
     if (this.kind === 'exact') {
       return this.byText.get(text);
     }
-    const found = Array.from({ length: text.length }, (_, cut) => this.byText.get(this.kind === 'prefixes' ? text.slice(0, text.length - cut) : text.slice(cut)))
-      .filter((index) => index !== undefined);
-    return this.kind === 'prefixes' || found.length === 0 ? found[0] : Math.min(...found);
+    const lengths = this.lengths.filter((length) => length <= text.length);
+    if (this.kind === 'prefixes') {
+      const longest = lengths.find((length) => this.byText.has(text.slice(0, length)));
+      return longest === undefined ? undefined : this.byText.get(text.slice(0, longest));
+    }
+    const found = lengths.flatMap((length) => this.byText.get(text.slice(text.length - length)) ?? []);
+    return found.length > 0 ? Math.min(...found) : undefined;
   }
 
   private declare({ from }: Value, text: string, request: Request): void {
