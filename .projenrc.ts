@@ -109,6 +109,11 @@ project.addTask('bench:edge', {
   steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only test/bench/edge.ts' }],
 });
 
+project.addTask('bench', {
+  description: 'Measure synthesis beside bare cdk8s and Helm. Needs helm and GNU time',
+  steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only test/bench/synth.ts', receiveArgs: true }],
+});
+
 project.addTask('bench:analysis', {
   description: 'Measure diff and check on 1,000 and 10,000 routes. Needs GNU time',
   steps: [{ spawn: project.compileTask.name }, { exec: 'ts-node --transpile-only test/bench/analysis.ts', receiveArgs: true }],

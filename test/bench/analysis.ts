@@ -3,10 +3,9 @@ import { mkdirSync, mkdtempSync, rmSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { App, Chart } from 'cdk8s';
-import { measure, report } from './measure';
+import { CLI, measure, report } from './measure';
 import { AppRoute, HaproxyEdge, HaproxyIngressController, IRouteTarget, PlatformGateway } from '../../src';
 
-const CLI = [process.execPath, join(__dirname, '../../lib/cli/main.js')];
 const PARSE = `for (const file of process.argv.slice(1)) {
   require('yaml').parseAllDocuments(require('fs').readFileSync(file, 'utf8')).map((document) => document.toJS());
 }`;

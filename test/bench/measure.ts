@@ -1,4 +1,7 @@
 import { spawnSync } from 'child_process';
+import { join } from 'path';
+
+export const CLI = [process.execPath, join(__dirname, '../../lib/cli/main.js')];
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
 
