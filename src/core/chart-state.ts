@@ -1,5 +1,6 @@
 import { Chart } from 'cdk8s';
 import { IConstruct } from 'constructs';
+import { getOrSet } from './collections';
 
 /**
  * What the constructs of one chart know about each other, by key.
@@ -13,12 +14,8 @@ export class ChartState<V> {
   /** The value that `key` already has in the chart of `construct`, or else `value`, which it has from now on. */
   public getOrSet(construct: IConstruct, key: string, value: V): V {
     const chart = chartOf(construct);
-    const values = this.charts.get(chart) ?? new Map<string, V>();
-    this.charts.set(chart, values);
-    if (!values.has(key)) {
-      values.set(key, value);
-    }
-    return values.get(key)!;
+    const values = getOrSet(this.charts, chart, () => new Map<string, V>());
+    return getOrSet(values, key, () => value);
   }
 }
 

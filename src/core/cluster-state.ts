@@ -1,5 +1,6 @@
 import { Chart } from 'cdk8s';
 import { Construct, IConstruct } from 'constructs';
+import { getOrSet } from './collections';
 import { Findings } from './findings';
 
 /** The context key that tells apart the charts of one app that go to different clusters. */
@@ -13,10 +14,8 @@ export class ClusterState<V> {
 
   /** The value that `key` already has in the cluster of `construct`, or else `value`, which it has from now on. */
   public getOrSet(construct: IConstruct, key: string, value: V): V {
-    const values = this.apps.get(construct.node.root) ?? new Map<string, V>();
-    this.apps.set(construct.node.root, values);
-    const fullKey = JSON.stringify([construct.node.tryGetContext(CLUSTER_CONTEXT), key]);
-    return values.get(fullKey) ?? values.set(fullKey, value).get(fullKey)!;
+    const values = getOrSet(this.apps, construct.node.root, () => new Map<string, V>());
+    return getOrSet(values, JSON.stringify([construct.node.tryGetContext(CLUSTER_CONTEXT), key]), () => value);
   }
 }
 

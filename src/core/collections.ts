@@ -6,20 +6,39 @@ export function repeated<T>(values: T[]): T[] {
 
 /** Keeps empty lists and maps out of the YAML. */
 export function nonEmpty<T extends object>(collection: T): T | undefined {
-  return Object.keys(collection).length > 0 ? collection : undefined;
+  return (Array.isArray(collection) ? collection : Object.keys(collection)).length > 0 ? collection : undefined;
 }
 
 /** Groups values by key. Groups and their members keep the order of first appearance. */
 export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): T[][] {
+  if (values.length < 2) {
+    return values.map((value) => [value]);
+  }
   const groups = new Map<string, T[]>();
   for (const value of values) {
-    const key = keyOf(value);
-    groups.get(key)?.push(value) ?? groups.set(key, [value]);
+    getOrSet(groups, keyOf(value), (): T[] => []).push(value);
   }
   return [...groups.values()];
 }
 
 /** Sorted by code unit, and so the same in every locale. */
 export function sortedUnique(values: readonly string[]): string[] {
-  return [...new Set(values)].sort();
+  return values.length < 2 ? [...values] : [...new Set(values)].sort();
+}
+
+/** The value that a map has for `key`, or else a new one, which it has from now on. */
+export function getOrSet<K, V>(map: { get(key: K): V | undefined; set(key: K, value: V): unknown }, key: K, create: () => V): V {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = create();
+    map.set(key, value);
+  }
+  return value;
+}
+
+/** Like `flat()`, which takes several times as long. For code that runs for every route. */
+export function concat<T>(lists: T[][]): T[] {
+  const all: T[] = [];
+  lists.forEach((list) => list.forEach((item) => all.push(item)));
+  return all;
 }

@@ -17,7 +17,7 @@ const LONGEST_QUOTE = 80;
 export class Input<T> {
   /** Starts reading `props`. End with `rejectUnknownKeys`. */
   public static of<P>(props: P, findings: Findings): Input<P> {
-    return new Input(props, '', findings);
+    return new Input(props, findings);
   }
 
   /** Reads options that belong to no construct, and so have no synthesis to fail. Throws if they are wrong. */
@@ -31,11 +31,21 @@ export class Input<T> {
     return result;
   }
 
-  private fields?: Map<string, Input<unknown>>;
+  /** A list, which for so few is quicker than a map. */
+  private fields?: Input<unknown>[];
   private elements?: Input<unknown>[];
   private rejected = false;
 
-  private constructor(public readonly value: T, public readonly path: string, public readonly findings: Findings) {}
+  /** @param step leads here from the parent: a field's name, or a subscript with its brackets */
+  private constructor(
+    public readonly value: T, public readonly findings: Findings, private readonly parent?: Input<unknown>, private readonly step = '',
+  ) {}
+
+  /** Such as `rules[0].path`. It is put together on demand, since few values are ever named. */
+  public get path(): string {
+    const start = this.parent?.path ?? '';
+    return start && !this.step.startsWith('[') ? `${start}.${this.step}` : start + this.step;
+  }
 
   public get isSet(): boolean {
     return this.value !== undefined && this.value !== null;
@@ -67,19 +77,17 @@ export class Input<T> {
   }
 
   public get<K extends keyof NonNullable<T> & string>(key: K): Input<NonNullable<T>[K] | undefined> {
-    this.fields ??= new Map();
-    let field = this.fields.get(key);
+    let field = this.fieldNamed(key);
     if (!field) {
-      field = new Input(this.record()?.[key], this.path ? `${this.path}.${key}` : key, this.findings);
-      this.fields.set(key, field);
+      field = new Input(this.record()?.[key], this.findings, this, key);
+      (this.fields ??= []).push(field);
     }
     return field as Input<NonNullable<T>[K] | undefined>;
   }
 
   /** The elements of a list. None of them may be missing. */
   public items(limit = Infinity): Input<Element<T>>[] {
-    this.elements ??= this.list(limit).map((item, index) =>
-      new Input(item, `${this.path}[${index}]`, this.findings).required('Remove it from the list.'));
+    this.elements ??= this.list(limit).map((item, index) => new Input(item, this.findings, this, `[${index}]`).required('Remove it from the list.'));
     return this.elements as Input<Element<T>>[];
   }
 
@@ -104,33 +112,35 @@ export class Input<T> {
         this.findings.error(`${this.path} has the key ${describe(key)}. Use ${keyFormat.description}.`);
         return [];
       }
-      const entry = new Input(value as Entry<T>, `${this.path}[${describe(key)}]`, this.findings);
+      const entry = new Input(value as Entry<T>, this.findings, this, `[${describe(key)}]`);
       return [[key, entry.required('Give it a value, or remove it.')]];
     });
   }
 
   public text(format: TextFormat): string | undefined {
-    return this.check((value) => typeof value === 'string' && format.accepts(value), `Use ${format.description}.`);
+    const { value } = this;
+    return typeof value === 'string' && format.accepts(value) ? value : this.forbid(`Use ${format.description}.`);
   }
 
   /** The valid strings of a list. */
   public texts(format: TextFormat, limit = Infinity): string[] {
-    return this.items(limit).flatMap((item) => item.text(format) ?? []);
+    return this.isSet ? this.items(limit).map((item) => item.text(format)).filter((text) => text !== undefined) : [];
   }
 
   /** The valid entries of a map of strings. */
   public textMap(keyFormat: TextFormat, valueFormat: TextFormat, limit = Infinity): Record<string, string> {
-    return Object.fromEntries(this.entries(keyFormat, limit).flatMap(([key, entry]) => {
+    return !this.isSet ? {} : Object.fromEntries(this.entries(keyFormat, limit).flatMap(([key, entry]) => {
       const text = entry.text(valueFormat);
       return text === undefined ? [] : [[key, text]];
     }));
   }
 
   public integer(min: number, max: number): number | undefined {
-    return this.check(
-      (value) => typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max,
-      `Use a whole number from ${min} to ${max}.`,
-    );
+    const { value } = this;
+    if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) {
+      return value;
+    }
+    return this.isSet ? this.reject(`Use a whole number from ${min} to ${max}.`) : undefined;
   }
 
   public port(): number | undefined {
@@ -184,22 +194,25 @@ export class Input<T> {
    */
   public rejectUnknownKeys(circumstance?: string): void {
     this.elements?.forEach((element) => element.rejectUnknownKeys());
-    if (!this.fields) {
-      return;
-    }
-    for (const [key, value] of Object.entries(this.record() ?? {})) {
-      const field = this.fields.get(key);
+    const record = this.fields && this.record();
+    for (const key of record ? Object.keys(record) : []) {
+      const field = this.fieldNamed(key);
       if (field) {
         field.rejectUnknownKeys();
-      } else if (value !== undefined) {
-        const known = [...this.fields.keys()].sort().join(', ');
+      } else if (record![key] !== undefined) {
+        const known = this.fields!.map(({ step }) => step).sort().join(', ');
         this.findings.error(`${this.path || 'props'} has the unknown key ${describe(key)}. The keys ${circumstance ? `${circumstance} ` : ''}are ${known}.`);
       }
     }
   }
 
+  private fieldNamed(key: string): Input<unknown> | undefined {
+    return this.fields?.find((field) => field.step === key);
+  }
+
   private record(): Record<string, unknown> | undefined {
-    return this.check((value) => typeof value === 'object' && !Array.isArray(value), 'Use an object.');
+    const { value } = this;
+    return value && typeof value === 'object' && !Array.isArray(value) ? value as Record<string, unknown> : this.forbid('Use an object.');
   }
 
   private list(limit: number): unknown[] {

@@ -44,7 +44,7 @@ export function readLabels(input: Input<Record<string, string> | undefined>): Re
 
 export function readAnnotations(input: Input<Record<string, string> | undefined>): Record<string, string> {
   const annotations = input.textMap(METADATA_KEY, ANY_TEXT);
-  return fitsClientSideApply(annotations) ? annotations : input.reject('Kubernetes allows 256 KiB of annotations on an object. Use less.') ?? {};
+  return !input.isSet || fitsClientSideApply(annotations) ? annotations : input.reject('Kubernetes allows 256 KiB of annotations on an object. Use less.') ?? {};
 }
 
 export function readMetadataOptions(input: Input<MetadataOptions | undefined>): Required<MetadataOptions> {
@@ -61,7 +61,8 @@ const owners = new ChartState<ApiObject>();
  */
 export function addObject(scope: Construct, id: string, findings: Findings, manifest: ApiObjectProps): ApiObject {
   const object = new ApiObject(scope, id, manifest);
-  const name = [object.metadata.namespace, object.name].filter(Boolean).join('/');
+  const { namespace } = object.metadata;
+  const name = namespace ? `${namespace}/${object.name}` : object.name;
   const first = owners.getOrSet(scope, `${object.kind} ${name}`, object);
   if (first !== object && !findings.failed) {
     findings.error(`The ${object.kind} "${name}" is also declared by ${first.node.scope!.node.path}. Give one of them another name.`);

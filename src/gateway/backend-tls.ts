@@ -3,7 +3,7 @@ import { GatewayApi, typeMeta } from './api-versions';
 import { ChartState } from '../core/chart-state';
 import { Findings } from '../core/findings';
 import { addObject } from '../core/objects';
-import { Backend, isService, Route } from '../routes/model';
+import { Backend, backendsOf, isService, Route } from '../routes/model';
 import { IRouteTarget } from '../routes/target';
 
 interface Use {
@@ -11,7 +11,7 @@ interface Use {
   readonly owner: Construct;
 }
 
-const usesByService = new ChartState<Map<string, Use>>();
+const usesByService = new ChartState<Use[]>();
 const policies = new ChartState<Backend>();
 
 /**
@@ -19,12 +19,12 @@ const policies = new ChartState<Backend>();
  * Service and shared by the chart's routes, since of two policies for one Service only the older is accepted.
  */
 export function addBackendTlsPolicies(route: Route, target: IRouteTarget, api: GatewayApi, scope: Construct, findings: Findings): void {
-  for (const backend of route.rules.flatMap((rule) => rule.backends).filter(isService)) {
+  for (const backend of backendsOf(route).filter(isService)) {
     const { service, portName, tls } = backend;
     const namespace = backend.namespace ?? route.namespace;
-    checkAgreement(usesByService.getOrSet(target, `${namespace}/${service}`, new Map()), { backend, owner: scope }, findings);
+    checkAgreement(usesByService.getOrSet(target, `${namespace}/${service}`, []), { backend, owner: scope }, findings);
 
-    const name = [`${service}-tls`, portName].filter(Boolean).join('.');
+    const name = portName ? `${service}-tls.${portName}` : `${service}-tls`;
     const id = `BackendTls-${namespace}-${name}`;
     if (!tls || policies.getOrSet(scope, id, backend) !== backend) {
       continue;
@@ -46,15 +46,19 @@ export function addBackendTlsPolicies(route: Route, target: IRouteTarget, api: G
 }
 
 /** A policy belongs to the Service and not to the route, so it changes how every other rule reaches that Service. */
-function checkAgreement(uses: Map<string, Use>, use: Use, findings: Findings): void {
+function checkAgreement(uses: Use[], use: Use, findings: Findings): void {
   const { backend } = use;
   const coversAllPorts = ({ tls, portName }: Backend): boolean => tls !== undefined && !portName;
-  const settings = ({ tls }: Backend): string => JSON.stringify(tls && [tls.hostname, tls.caConfigMapName]);
-  for (const other of uses.values()) {
+  const settings = ({ tls }: Backend): string => (tls ? JSON.stringify([tls.hostname, tls.caConfigMapName]) : '');
+  for (const other of uses) {
     const shared = other.backend.port === backend.port || coversAllPorts(backend) || coversAllPorts(other.backend);
     if (shared && settings(other.backend) !== settings(backend)) {
       findings.error(`${backend.source}.tls differs from that of ${other.backend.source} in ${other.owner.node.path}, but on a Gateway one policy covers the Service "${backend.service}". Make them agree, or use two ports and set portName.`);
     }
   }
-  uses.set(`${backend.port} ${backend.portName} ${settings(backend)}`, use);
+  const isLike = ({ backend: other }: Use): boolean =>
+    other.port === backend.port && other.portName === backend.portName && settings(other) === settings(backend);
+  if (!uses.some(isLike)) {
+    uses.push(use);
+  }
 }

@@ -1,5 +1,5 @@
 import { LIST_LIMIT, Part, splitStably } from './split';
-import { groupBy, nonEmpty } from '../core/collections';
+import { concat, groupBy, nonEmpty } from '../core/collections';
 import { formatTime } from '../haproxy-cfg/values';
 import { Backend, HttpsRedirect, Match, Rule } from '../routes/model';
 import { matchKey, overlaps, rankKey } from '../routes/precedence';
@@ -22,13 +22,13 @@ export interface HttpRouteRule {
 
 /** Renders rules, and spreads them over as many HTTPRoutes as they need without changing which one wins. */
 export function httpRuleParts(rules: Rule[], refuse: Refuse): Part<HttpRouteRule>[] {
-  const rendered = new Map(rules.map((rule) => [rule, renderRule(rule)]));
-  const render = (members: Rule[]): HttpRouteRule[] => members.flatMap((rule) => rendered.get(rule)!);
-  const fits = (groups: Rule[][]): boolean => {
-    const all = render(groups.flat());
-    return all.length <= LIST_LIMIT && all.flatMap((rule) => rule.matches).length <= MATCHES_PER_ROUTE;
-  };
+  const render = (members: Rule[]): HttpRouteRule[] => concat(members.map(renderRule));
+  const whole = render(rules);
+  if (fitsOneRoute(whole)) {
+    return [{ suffix: '', items: whole }];
+  }
 
+  const fits = (groups: Rule[][]): boolean => fitsOneRoute(render(groups.flat()));
   const groups = orderDependentGroups(rules).filter((group) => {
     if (!fits([group])) {
       refuse(`${group[0].source} with its ${group.length - 1} ties for "${group[0].match.path}"`, 'only their order tells them apart, and they do not fit in one HTTPRoute', 'Make them exclusive, such as by one header with different values.');
@@ -39,6 +39,10 @@ export function httpRuleParts(rules: Rule[], refuse: Refuse): Part<HttpRouteRule
     const members = new Set(items.flat());
     return { suffix, items: render(rules.filter((rule) => members.has(rule))) };
   });
+}
+
+function fitsOneRoute(rules: HttpRouteRule[]): boolean {
+  return rules.length <= LIST_LIMIT && rules.reduce((sum, { matches }) => sum + matches.length, 0) <= MATCHES_PER_ROUTE;
 }
 
 /** Redirects just the requests that `rules` match, since other routes may share the host. */
@@ -80,7 +84,7 @@ function renderRule(rule: Rule): HttpRouteRule[] {
     backendRefs: nonEmpty(rule.backends.map(backendRef)),
     timeouts: (request ?? backendRequest) ? { request, backendRequest } : undefined,
   };
-  const matches = (rule.spelledAs ?? [rule.match]).flatMap(renderMatches);
+  const matches = concat((rule.spelledAs ?? [rule.match]).map(renderMatches));
   // A rule that replaces a prefix may have only one match.
   return (rewrite ?? redirect)?.replacePrefix ? matches.map((match) => ({ matches: [match], ...action })) : [{ matches, ...action }];
 }
@@ -97,7 +101,7 @@ function renderMatches({ pathType, path, methods, headers, query }: Match): obje
 
 function headerModifier({ set, add, remove }: Required<HeaderChanges>): object | undefined {
   const modifier = { set: nonEmpty(namesAndValues(set)), add: nonEmpty(namesAndValues(add)), remove: nonEmpty(remove) };
-  return Object.values(modifier).some(Boolean) ? modifier : undefined;
+  return modifier.set ?? modifier.add ?? modifier.remove ? modifier : undefined;
 }
 
 function urlChange({ host, replacePath, replacePrefix }: UrlRewrite): object {
@@ -106,7 +110,7 @@ function urlChange({ host, replacePath, replacePrefix }: UrlRewrite): object {
 }
 
 function namesAndValues(fields: Record<string, string>): object[] {
-  return Object.entries(fields).map(([name, value]) => ({ name, value }));
+  return Object.keys(fields).map((name) => ({ name, value: fields[name] }));
 }
 
 /** Gateway API allows five digits for each unit. */

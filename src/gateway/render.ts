@@ -10,14 +10,14 @@ import { Listener } from './listeners';
 import { checkHugNeighbours, checkHugSupport, compensateForHug } from './profile';
 import { splitStably } from './split';
 import { checkGatewaySupport } from './support';
-import { groupBy } from '../core/collections';
+import { concat, groupBy } from '../core/collections';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
 import { addRouteCertificate } from '../routes/certificate';
 import { Solver } from '../routes/labels';
-import { isService, Route } from '../routes/model';
+import { backendsOf, isService, Route } from '../routes/model';
 import { IRouteTarget, refusal, Refuse } from '../routes/target';
 
 const MOST_PARENTS = 32;
@@ -63,7 +63,7 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
   checkSupport(declared, context, refuse);
 
   const listeners = new Map(route.hosts.map((host) => [host, attachments.attach(route, host, scope, findings)]));
-  addSupportingObjects(route, [...listeners.values()].flatMap(({ secure }) => secure), context, scope, findings);
+  addSupportingObjects(route, concat([...listeners.values()].map(({ secure }) => secure)), context, scope, findings);
   const ruleParts = httpRuleParts(route.rules, refuse);
   if (profile === GatewayProfile.HUG_1_0) {
     checkHugNeighbours(route, ruleParts.length, gateway, scope, findings);
@@ -71,7 +71,7 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
 
   for (const hosts of splitStably(route.hosts, 'hosts', String)) {
     const listenersOn = (side: 'plain' | 'secure'): Listener[] =>
-      groupBy(hosts.items.flatMap((host) => listeners.get(host)![side]), ({ name }) => name)
+      groupBy(concat(hosts.items.map((host) => listeners.get(host)![side])), ({ name }) => name)
         .map(([first]) => first).sort((a, b) => (a.name < b.name ? -1 : 1));
     const refsTo = (chosen: Listener[]): object[] => chosen.map((listener) => listenerRef(gateway, listener));
     const add = (routeKind: typeof kind, suffix: string, parentRefs: object[], rules: object[]): void => {
@@ -79,7 +79,8 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
         refuse('hosts', `they are served by ${parentRefs.length} listeners, and a route can name ${MOST_PARENTS}`, 'Spread them over several routes.');
       }
       addObject(scope, suffix ? routeKind + suffix : 'Resource', findings, {
-        ...typeMeta(api, routeKind),
+        apiVersion: typeMeta(api, routeKind).apiVersion,
+        kind: routeKind,
         metadata: { name: fitName(route.name + suffix), namespace, labels, annotations: route.annotations },
         spec: { parentRefs, hostnames: hosts.items, rules },
       });
@@ -93,7 +94,7 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
         add('HTTPRoute', `${suffix}-https-redirect`, refsTo(plain), httpsRedirectRules(rules.items, tls.redirect));
       }
       if (tls?.passthrough) {
-        add(kind, suffix, refsTo(secure), [{ backendRefs: route.rules.flatMap((rule) => rule.backends).map(backendRef) }]);
+        add(kind, suffix, refsTo(secure), [{ backendRefs: backendsOf(route).map(backendRef) }]);
       } else {
         // With no redirect, both schemes are served alike, so the route attaches to the whole Gateway.
         const wholeGateway = [gatewayRef(gateway), ...refsTo([...plain, ...secure].filter(({ set }) => set))];
@@ -112,8 +113,7 @@ function addSupportingObjects(route: Route, secure: Listener[], context: Gateway
     labels,
     from: { kind: tls?.passthrough ? 'TLSRoute' : 'HTTPRoute', namespace },
     toKind: 'Service',
-    to: route.rules.flatMap((rule) => rule.backends).filter(isService)
-      .map((backend) => ({ name: backend.service, namespace: backend.namespace ?? namespace })),
+    to: backendsOf(route).filter(isService).map((backend) => ({ name: backend.service, namespace: backend.namespace ?? namespace })),
   }, findings);
   addGrants(scope, api, {
     name: `${route.name}-tls`,

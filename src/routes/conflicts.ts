@@ -3,25 +3,33 @@ import { Route, Rule } from './model';
 import { matchKey, overlaps, rankKey } from './precedence';
 import { IRouteTarget } from './target';
 import { ChartState } from '../core/chart-state';
-import { groupBy } from '../core/collections';
+import { getOrSet, groupBy } from '../core/collections';
 import { Findings } from '../core/findings';
 
 interface RuleClaim {
   readonly owner: Construct;
-  readonly rules: Rule[];
+  /** No more of each than this, since claims are kept to the end. */
+  readonly rules: Pick<Rule, 'source' | 'match'>[];
 }
 
-interface HostClaim {
+interface Use {
   readonly owner: Construct;
   readonly use: string;
 }
 
-const ruleClaims = new ChartState<RuleClaim[]>();
-const hostClaims = new ChartState<HostClaim>();
+/** What the routes so far have claimed of one host on one target. */
+interface HostClaims {
+  mode?: Use;
+  certificate?: Use;
+  readonly byRank: Map<string, RuleClaim[]>;
+}
+
+const hosts = new ChartState<HostClaims>();
 
 /** Rejects a rule that earlier ones leave no request for. Its restrictions would be dead too. */
 export function checkDeadRules(route: Route, findings: Findings): void {
-  for (const rules of groupBy(route.rules, ({ match }) => rankKey(match) + matchKey({ ...match, methods: [] }))) {
+  const ties = [...tiesOf(route).values()].filter((rules) => rules.length > 1);
+  for (const rules of ties.flatMap((tie) => groupBy(tie, ({ match }) => matchKey({ ...match, methods: [] })))) {
     const takenBy = new Map<string, Rule>();
     for (const rule of rules) {
       const methods = rule.match.methods.length > 0 ? rule.match.methods : ['*'];
@@ -34,32 +42,50 @@ export function checkDeadRules(route: Route, findings: Findings): void {
   }
 }
 
-/** Rejects what another route on the same target has claimed. Which of the two won would depend on names or on age. */
+/** Rejects what another route on the same target has claimed. */
 export function checkAgainstOtherRoutes(route: Route, owner: Construct, target: IRouteTarget, findings: Findings): void {
-  const ties = groupBy(route.rules, ({ match }) => rankKey(match));
+  const ties = tiesOf(route);
   for (const host of route.hosts) {
-    const claimHost = (aspect: string, use: string): void => {
-      const first = hostClaims.getOrSet(target, `${target.targetName} ${host} ${aspect}`, { owner, use });
-      if (first.use !== use) {
-        findings.error(`The host "${host}" has ${use} here, but ${first.use} in ${first.owner.node.path}. Make the two routes agree.`);
-      }
-    };
-    claimHost('mode', route.tls?.passthrough ? 'TLS passthrough' : 'HTTP rules');
-    if (route.tls?.secretName) {
-      claimHost('certificate', `the Secret "${[route.namespace, route.tls.secretName].filter(Boolean).join('/')}"`);
-    }
+    const claims = hosts.getOrSet(target, `${target.targetName} ${host}`, { byRank: new Map() });
+    claimHost(route, host, owner, claims, findings);
+    ties.forEach((rules, rank) => {
+      const claim = { owner, rules: rules.map(({ source, match }) => ({ source, match })) };
+      claimRules(claim, host, getOrSet(claims.byRank, rank, (): RuleClaim[] => []), findings);
+    });
+  }
+}
 
-    for (const rules of ties) {
-      const claims = ruleClaims.getOrSet(target, `${target.targetName} ${host} ${rankKey(rules[0].match)}`, []);
-      for (const claim of claims) {
-        for (const rule of rules) {
-          const rival = claim.rules.find((other) => overlaps(rule.match, other.match));
-          if (rival) {
-            findings.error(`${rule.source} claims "${host}${rule.match.path}", as does ${rival.source} of ${claim.owner.node.path}, and neither is more specific. Change one, or put both in one route.`);
-          }
-        }
+/** The rules by rank. Among those of one rank, none is more specific. */
+function tiesOf({ rules }: Route): Map<string, Rule[]> {
+  const ties = new Map<string, Rule[]>();
+  rules.forEach((rule) => getOrSet(ties, rankKey(rule.match), (): Rule[] => []).push(rule));
+  return ties;
+}
+
+/** Rejects a second mode or certificate for a host. */
+function claimHost({ tls, namespace }: Route, host: string, owner: Construct, claims: HostClaims, findings: Findings): void {
+  const claim = (aspect: 'mode' | 'certificate', use: string): void => {
+    const first = claims[aspect] ??= { owner, use };
+    if (first.use !== use) {
+      findings.error(`The host "${host}" has ${use} here, but ${first.use} in ${first.owner.node.path}. Make the two routes agree.`);
+    }
+  };
+  claim('mode', tls?.passthrough ? 'TLS passthrough' : 'HTTP rules');
+  if (tls?.secretName) {
+    claim('certificate', `the Secret "${[namespace, tls.secretName].filter(Boolean).join('/')}"`);
+  }
+}
+
+/** Rejects rules that tie with those of another route. Which of the two won would depend on names or on age. */
+function claimRules(claim: RuleClaim, host: string, earlier: RuleClaim[], findings: Findings): void {
+  for (const { owner, rules } of earlier) {
+    for (const rule of claim.rules) {
+      const rival = rules.find((other) => overlaps(rule.match, other.match));
+      if (rival) {
+        findings.error(`${rule.source} claims "${host}${rule.match.path}", as does ${rival.source} of ${owner.node.path}, `
+          + 'and neither is more specific. Change one, or put both in one route.');
       }
-      claims.push({ owner, rules });
     }
   }
+  earlier.push(claim);
 }

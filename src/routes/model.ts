@@ -1,6 +1,7 @@
 import { BackendTls, RouteBackend } from './backend-props';
 import { CertificateIssuer } from './certificate-props';
 import { BasicAuth, HeaderChanges, PathType, RouteRedirect, UrlRewrite } from './rule-props';
+import { concat } from '../core/collections';
 import { Metadata } from '../core/objects';
 
 /*
@@ -93,4 +94,8 @@ export interface Access {
   readonly basicAuth?: BasicAuth;
   /** The prop that confines the rule to an edge's private side, if one does. */
   readonly privateOnly?: string;
+}
+
+export function backendsOf({ rules }: Route): Backend[] {
+  return concat(rules.map(({ backends }) => backends));
 }

@@ -10,8 +10,8 @@ export function comparePrecedence(a: Match, b: Match): number {
 }
 
 /** Equal for two matches exactly when neither is more specific, so that only their order can choose between them. */
-export function rankKey(match: Match): string {
-  return [match.pathType, match.path, match.methods.length > 0, Object.keys(match.headers).length, Object.keys(match.query).length].join(' ');
+export function rankKey({ pathType, path, methods, headers, query }: Match): string {
+  return `${pathType} ${path} ${methods.length > 0} ${Object.keys(headers).length} ${Object.keys(query).length}`;
 }
 
 /** Equal for two matches exactly when they take the same requests. */
