@@ -3,6 +3,7 @@ import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { Entry, locate, Spec } from './documents';
 import { Problems, suggest } from './problems';
+import { QuickApp } from './quick-app';
 import { SPEC_SCHEMA } from './schema';
 import { ValueReader } from './values';
 import { CLUSTER_CONTEXT } from '../core/cluster-state';
@@ -26,7 +27,7 @@ export class SpecApp {
 
   constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems) {
     this.byKind = groupBy([...spec.entries.values()], ({ kind }) => kind ?? '');
-    this.app = new App({ outdir, recordConstructMetadata: false });
+    this.app = new QuickApp({ outdir });
     for (const { settings: { name, namespace, labels, cluster } } of spec.charts.values()) {
       const chart = new Chart(this.app, name, { namespace, labels });
       if (cluster !== undefined) {
@@ -39,25 +40,19 @@ export class SpecApp {
 
   /** Writes what the app would, or throws with every problem of the spec. */
   public synth(): void {
-    let failure: unknown;
-    if (this.problems.count === 0) {
-      try {
-        this.app.synth();
-        return;
-      } catch (error) {
-        failure = error;
-      }
-    }
-    // cdk8s gives its errors as one string, so they are collected again, by construct.
     try {
-      this.app.node.findAll().forEach((construct) => construct.node.validate().forEach((message) => this.report(construct.node.path, message)));
+      // Not through cdk8s, which gives its errors as one string.
+      this.app.node.findAll().forEach(({ node }) => node.validate().forEach((message) => this.report(node.path, message)));
     } finally {
       this.problems.throwIfAny();
     }
-    // What is left failed while cdk8s was writing it.
-    const { message } = failure as Error;
-    this.report(/ at path '(.*?)' with name /.exec(message)?.[1] ?? '', message);
-    this.problems.throwIfAny();
+    try {
+      this.app.synth();
+    } catch (error) {
+      const { message } = error as Error;
+      this.report(/ at path '(.*?)' with name /.exec(message)?.[1] ?? '', message);
+      this.problems.throwIfAny();
+    }
   }
 
   private build(entry: Entry): Built {

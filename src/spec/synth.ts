@@ -18,7 +18,6 @@ export function synthSpecs(paths: string[], generated = new Set<string>()): Map<
     problems.throwIfAny();
     throw new UserError(`Found no construct in ${paths.join(', ')}. A spec has "specVersion: 1" and a list of constructs.`);
   }
-  // Through cdk8s's own writer, which is what keeps the bytes the same as an app's.
   const outdir = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-'));
   try {
     new SpecApp(spec, outdir, problems).synth();

@@ -31,6 +31,9 @@ describe('reading', () => {
     ['empty documents', `---\n# nothing\n---\n${spec}...\n---\n`],
     ['a YAML 1.1 directive', `%YAML 1.1\n---\n${spec}`],
     ['JSON', JSON.stringify(parse(spec))],
+    ['JSON with tabs', JSON.stringify(parse(spec), null, '\t')],
+    ['a bracket that closes under its key', spec.replace('ports: [', 'ports: [\n        ').replace('8080 }]', '8080 },\n      ]')],
+    ['a tab after a colon', spec.replace('name: hello', 'name:\thello')],
   ])('%s changes nothing', (_, text) => {
     expect(filesOf(text)).toEqual({ 'app.k8s.yaml': readFileSync(join(PROJECT, 'examples/hello/dist/hello.k8s.yaml'), 'utf8') });
   });

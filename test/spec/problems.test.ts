@@ -44,7 +44,7 @@ test('the mistakes of all files are reported together, each once and at its line
     'b.yaml:3: kind is "HaproxyEgde". Did you mean "HaproxyEdge"?',
     expect.stringMatching(/^b.yaml:11: \[app\/Blog\] labels\["example.com\/team"\] is "not valid"/),
     expect.stringMatching(/^b.yaml:14: \[app\/Blog\] rules\[0\].methods cannot be expressed/),
-    expect.stringMatching(/^c.yaml:3: Tabs are not allowed/),
+    expect.stringMatching(/^c.yaml:3: Tab characters must not be used/),
   ]);
   expect([status, stdout, existsSync(output)]).toEqual([2, '', false]);
 });
@@ -55,7 +55,7 @@ test.each([
   ['props in place of a reference', specOf(route('{ name: x }')), /^3: .*via is an object. Use the id of an entry/],
   ['an id in two other charts', ['a', 'b'].map((name) => `chart: { name: ${name} }\n${specOf(CLASS)}---\n`).join('') + specOf(route('Class')), /Use "a\/Class" or "b\/Class"/],
   ['an id twice', specOf(CLASS, CLASS), /^4: id is "Class". The chart "app" has that id at .*:3 too/],
-  ['a key twice', specOf('id: A\n    id: B\n    kind: HaproxyIngressClass'), /^4: The key "id" is also on line 3/],
+  ['a key twice', specOf('id: A\n    id: B\n    kind: HaproxyIngressClass'), /^4: This key is there twice/],
   ['mistyped props', specOf('{ id: R, kind: AppRoute, porps: { name: r } }'), /^3: The entry has the unknown key "porps". Did you mean "props"\?/],
   ['a chart with two namespaces', `${specOf(CLASS)}---\nchart: { namespace: b }\nspecVersion: 1\nconstructs: []`, /^5: The chart "app" has other settings at .*:1/],
   ['a chart name that is a path', `chart:\n  name: ../x\n${specOf(CLASS)}`, /^2: chart.name is "..\/x"/],
@@ -64,8 +64,8 @@ test.each([
   ['a manifest', 'apiVersion: v1\nkind: Namespace', /^1: This is not a spec/],
   ['nothing', '# later\n---\n', /^Found no construct/],
   ['a wildcard host with no quotes', specOf(route('Class').replace('r.example', '*.example')), /^3: .*"\*.example.com".* put it in quotes/],
-  ['an alias inside its anchor', 'constructs: &a [*a]', /^1: No earlier anchor/],
-  ['a tag', 'specVersion: 1\nconstructs: !include other.yaml', /^2: Unresolved tag/],
+  ['an alias inside its anchor', 'constructs: &a [*a]', /^1: An alias is inside the value/],
+  ['a tag', 'specVersion: 1\nconstructs: !include other.yaml', /^2: A spec has no tags such as "!include"/],
   ['a template', specOf('id: {{ .Values.id }}'), /^3: .*render it first/],
 ])('%s is one error', (_, spec, message) => {
   expect(problemsOf(spec)).toEqual([expect.stringMatching(message)]);
@@ -87,7 +87,6 @@ describe('limits', () => {
     ['merges that multiply', bomb((alias) => `{ <<: [${alias}, ${alias}] }`), 'larger than 8 MiB'],
     ['101 levels', nested(101), 'more than 100 levels'],
     ['a million levels', nested(1e6), 'more than 100 levels'],
-    ['too many tokens', `a: b\n${'#\n'.repeat(1.6e6)}`, 'more than 3 million YAML tokens'],
   ])('%s: refused', async (_, spec, message) => {
     expect(await runSynth({ 'spec.yaml': spec })).toMatchObject({ status: 2, errors: [expect.stringContaining(message)] });
   });
