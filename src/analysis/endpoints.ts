@@ -53,14 +53,15 @@ export function urlOf({ scheme, host, port, path }: Endpoint): string {
 /** The first address on which a generated edge takes a scheme, on one of its sides. */
 export function edgeListener(config: HaproxyConfig, scheme: Endpoint['scheme'], isPrivate: boolean): PortListener | undefined {
   const sections = config.sections.filter(({ name }) => name === (scheme === 'http' ? HTTP_FRONTEND : SNI_FRONTEND));
-  return findListeners({ ...config, sections }).ports.find(({ directive }) => directive.words.includes('private') === isPrivate);
+  return findListeners({ ...config, sections }).ports
+    .find(({ directive: { words } }) => !words.includes('ssl') && words.includes('private') === isPrivate);
 }
 
 export function edgeEndpoints(config: HaproxyConfig, routesMap: string): Endpoint[] {
   const [httpPort, httpsPort] = (['http', 'https'] as const).map((scheme) => edgeListener(config, scheme, false)?.firstPort);
   const privateBackends = new Set(config.sections.filter(({ directives }) => directives.some((directive) => begins(directive, 'acl', PRIVATE_SIDE)))
     .map(({ name }) => name));
-  return parseRoutesMap(httpPort && httpsPort ? routesMap : '').flatMap(({ host, backend, flags, paths }) => {
+  return parseRoutesMap(httpPort || httpsPort ? routesMap : '').flatMap(({ host, backend, flags, paths }) => {
     const scheme = flags.includes(Flag.PASSTHROUGH) ? 'tls' : flags.includes(Flag.NO_TLS) ? 'http' : 'https';
     return [...backend === NOT_FOUND_BACKEND ? [] : [['/', backend]], ...paths].map(([key, target]): Endpoint => ({
       scheme,

@@ -1,3 +1,4 @@
+import { CERTIFICATES_FILE } from './names';
 import { EdgeCertificate } from './option-props';
 import { Platform } from './platform';
 import { groupBy, repeated, sortedUnique } from '../core/collections';
@@ -8,6 +9,7 @@ import { listLines } from '../haproxy-cfg/write';
 export interface Certificate {
   readonly path: string;
   readonly secretName?: string;
+  /** Empty where HAProxy goes by the names in the file. */
   readonly hosts: string[];
   readonly ocspStapling?: boolean;
 }
@@ -18,10 +20,14 @@ export function readCertificates(input: Input<EdgeCertificate[] | undefined>, pl
     const secretName = item.get('file').isSet
       ? item.get('secretName').forbid('The certificate is in a file. Remove one of the two.')
       : item.get('secretName').required('Name the Secret that holds the certificate, or set file.').text(OBJECT_NAME);
+    const isUnlisted = item.get('file').isSet && !item.get('hosts').isSet;
+    if (isUnlisted) {
+      item.get('ocspStapling').forbid('That needs the hosts of the certificate. List them.');
+    }
     return {
       path: secretName ? platform.certificatePath(secretName) : file ?? '',
       secretName,
-      hosts: sortedUnique(item.get('hosts').someItems('List the names that it covers, such as "*.example.com".', 1000)
+      hosts: isUnlisted ? [] : sortedUnique(item.get('hosts').someItems('List the names that it covers, such as "*.example.com".', 1000)
         .flatMap((host) => host.text(HOST_PATTERN)?.toLowerCase() ?? [])),
       ocspStapling: item.get('ocspStapling').flag(),
     };
@@ -30,6 +36,12 @@ export function readCertificates(input: Input<EdgeCertificate[] | undefined>, pl
     input.findings.error(`${input.path} has "${host}" in two certificates. Keep it in one.`);
   }
   return certificates;
+}
+
+/** The words of a `bind` line that load the certificates. */
+export function certificateOptions(certificates: Certificate[]): string[] {
+  const unlisted = certificates.filter(({ hosts }) => hosts.length === 0);
+  return [...unlisted.map(({ path }) => `crt ${path}`), ...unlisted.length < certificates.length ? [`crt-list ${CERTIFICATES_FILE}`] : []];
 }
 
 /** A crt-list. Each certificate is presented for its declared names only, whatever else it holds. */

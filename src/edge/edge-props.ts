@@ -38,9 +38,17 @@ export interface HaproxyEdgeProps extends HaproxyWorkloadOptions {
    * Whether a route with no `tls` needs a certificate and is redirected to HTTPS. If not, it is served over plain HTTP,
    * and over HTTPS too where a certificate covers it.
    *
-   * @default true
+   * @default - true, unless `vm.bindHttpsPort` is false
    */
   readonly httpsByDefault?: boolean;
+
+  /**
+   * Whether TLS is closed when the client names no host, or one that no route or no certificate has. If not, it is
+   * decrypted, with the first certificate where none fits, and routed by its Host.
+   *
+   * @default true
+   */
+  readonly strictSni?: boolean;
 
   /**
    * Where ACME HTTP-01 challenges go, for any host. They are never redirected.

@@ -1,7 +1,8 @@
 import { addressRules } from './backends';
+import { Certificate, certificateOptions } from './certificates';
 import { isWildcard } from './hosts';
 import {
-  ACME_BACKEND, CERTIFICATES_FILE, HOP_BACKEND, HTTP_DEFAULTS, HTTP_FRONTEND, NOT_FOUND_BACKEND, PLAIN_SUFFIX, PRIVATE_SIDE, ROUTES_FILE,
+  ACME_BACKEND, HOP_BACKEND, HTTP_DEFAULTS, HTTP_FRONTEND, NOT_FOUND_BACKEND, PLAIN_SUFFIX, PRIVATE_SIDE, ROUTES_FILE,
   SNI_FRONTEND, TCP_DEFAULTS, tcpPortName,
 } from './names';
 import { Flag, pathKey, pathLookup } from './routes-map';
@@ -17,6 +18,7 @@ import { DEFAULT_REDIRECT_CODE } from '../routes/read-rule';
 const BACKEND_OF_SITE = "\"var(txn.site),word(1,' ')\"";
 
 export function sniFrontend(sites: Site[], decrypts: boolean, settings: EdgeSettings): string {
+  const closed = [...settings.strictSni ? ['!routed'] : [], ...settings.httpsByDefault ? [] : [Flag.NO_TLS]];
   return section(`frontend ${SNI_FRONTEND} from ${TCP_DEFAULTS}`, [
     ...settings.platform.binds(settings.httpsPort, false),
     '# A decrypted client needs a second connection, for which there must always be room.',
@@ -24,11 +26,11 @@ export function sniFrontend(sites: Site[], decrypts: boolean, settings: EdgeSett
   ], siteAcls([Flag.PASSTHROUGH, ...settings.httpsByDefault ? [] : [Flag.NO_TLS]], settings), [
     '# The first rule waits until the ClientHello is whole, however many packets it takes.',
     'tcp-request inspect-delay 5s',
-    'tcp-request content reject unless { req.ssl_sni -m found }',
+    `tcp-request content reject unless { ${settings.strictSni ? 'req.ssl_sni -m found' : 'req.ssl_hello_type 1'} }`,
     'tcp-request content set-var(txn.host) req.ssl_sni,lower',
     ...siteLookup('tcp-request content', sites, settings),
     ...settings.raw.sniFrontend,
-    `tcp-request content reject if !routed${settings.httpsByDefault ? '' : ` || ${Flag.NO_TLS}`}`,
+    closed.length > 0 && `tcp-request content reject if ${closed.join(' || ')}`,
     `tcp-request content set-var(txn.backend) ${BACKEND_OF_SITE} if ${Flag.PASSTHROUGH}`,
     settings.accessLog && `tcp-request content set-log-level silent unless ${Flag.PASSTHROUGH}`,
   ], [
@@ -37,11 +39,14 @@ export function sniFrontend(sites: Site[], decrypts: boolean, settings: EdgeSett
   ]);
 }
 
-export function httpFrontend(sites: Site[], decrypts: boolean, settings: EdgeSettings): string {
+export function httpFrontend(sites: Site[], certificates: Certificate[], settings: EdgeSettings): string {
   const conditional = sites.filter((site) => site.hasConditions);
+  const { unknownHosts } = settings.raw;
+  const notInMap = [...conditional.length > 0 ? ['{ var(txn.backend) -m sub / }'] : [], ...unknownHosts.length > 0 ? ['!routed'] : []];
+  const tlsOptions = [...certificateOptions(certificates), ...settings.strictSni ? ['strict-sni'] : []].join(' ');
   return section(`frontend ${HTTP_FRONTEND} from ${HTTP_DEFAULTS}`, [
-    ...settings.platform.binds(settings.httpPort, false),
-    decrypts && `bind 127.0.0.1:${settings.hopPort} accept-proxy ssl crt-list ${CERTIFICATES_FILE} strict-sni alpn h2,http/1.1`,
+    ...settings.bindsHttp ? settings.platform.binds(settings.httpPort, false) : [],
+    certificates.length > 0 && `bind 127.0.0.1:${settings.hopPort} accept-proxy ssl ${tlsOptions} alpn h2,http/1.1`,
     'option idle-close-on-response',
   ], [
     ...siteAcls([Flag.PASSTHROUGH, Flag.PATHS, Flag.STRICT, Flag.PLAIN, Flag.TWIN], settings),
@@ -66,17 +71,19 @@ export function httpFrontend(sites: Site[], decrypts: boolean, settings: EdgeSet
     ...sortedUnique(conditional.flatMap((site) => site.rules.flatMap(conditionAcls))),
   ], [
     settings.acmeSolver && `use_backend ${ACME_BACKEND} if !tls acme`,
-    `use_backend %[var(txn.backend)]${conditional.length > 0 ? ' unless { var(txn.backend) -m sub / }' : ''}`,
+    `use_backend %[var(txn.backend)]${notInMap.length > 0 ? ` unless ${notInMap.join(' || ')}` : ''}`,
     ...conditional.flatMap((site) => site.rules.map((named) => conditionalUse(site, named))),
-    `default_backend ${NOT_FOUND_BACKEND}`,
+    unknownHosts.length > 0 && conditional.length > 0 && `use_backend ${NOT_FOUND_BACKEND} if routed`,
+    ...unknownHosts,
+    !unknownHosts.some((line) => /^\s*default_backend\s/.test(line)) && `default_backend ${NOT_FOUND_BACKEND}`,
   ]);
 }
 
-export function tcpFrontend({ name, port, access }: TcpPort, settings: EdgeSettings): string {
+export function tcpFrontend({ name, port, access, backendName }: TcpPort, settings: EdgeSettings): string {
   return section(`frontend ${tcpPortName(name)} from ${TCP_DEFAULTS}`, [
     ...settings.platform.binds(port, access.privateOnly !== undefined),
     ...addressRules(access, 'tcp-request connection reject'),
-    `default_backend ${tcpPortName(name)}:servers`,
+    `default_backend ${backendName}`,
   ]);
 }
 

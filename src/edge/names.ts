@@ -39,7 +39,8 @@ export function routeId({ namespace, name }: Route): string {
 
 /** The route's own name for the rule that takes every path. The others add their match, so none depends on its order. */
 export function backendName(route: Route, rule: Rule): string {
-  return takesAllPaths(rule) && !hasConditions(rule) ? routeId(route) : `${routeId(route)}:${pathSlug(rule.match.path)}${shortHash(matchKey(rule.match))}`;
+  const takesAll = takesAllPaths(rule) && !hasConditions(rule);
+  return rule.backendName ?? (takesAll ? routeId(route) : `${routeId(route)}:${pathSlug(rule.match.path)}${shortHash(matchKey(rule.match))}`);
 }
 
 export function tcpPortName(name: string): string {

@@ -32,12 +32,31 @@ export interface EdgeVmOptions {
    * @default true
    */
   readonly switchUser?: boolean;
+
+  /**
+   * Whether the edge listens on `httpPort`. If not, the port is free for a frontend in `rawConfig.sections`.
+   *
+   * @default true
+   */
+  readonly bindHttpPort?: boolean;
+
+  /**
+   * Whether the edge listens on `httpsPort` and `hopPort`. If not, they are free for frontends in `rawConfig.sections`.
+   *
+   * @default true
+   */
+  readonly bindHttpsPort?: boolean;
 }
 
 /** A certificate that the edge presents. Set one of `secretName` and `file`. */
 export interface EdgeCertificate {
-  /** The names that it is presented for. As in a certificate, `*.example.com` stands for one label. */
-  readonly hosts: string[];
+  /**
+   * The names that it is presented for. As in a certificate, `*.example.com` stands for one label. Only a `file` may
+   * go without.
+   *
+   * @default - the names in the file. Synthesis cannot see those, so it takes every host to be covered
+   */
+  readonly hosts?: string[];
 
   /**
    * A `kubernetes.io/tls` Secret in the edge's namespace. On a VM it is `<secretsDirectory>/<secretName>.pem`.
@@ -47,7 +66,8 @@ export interface EdgeCertificate {
   readonly secretName?: string;
 
   /**
-   * The absolute path of a PEM file with the chain. The key is in it, or beside it in `<file>.key`.
+   * The absolute path of a PEM file with the chain. The key is in it, or beside it in `<file>.key`. With no `hosts`,
+   * it may be a folder of them.
    *
    * @default - none, for a certificate in a Secret
    */
@@ -92,6 +112,13 @@ export interface EdgeTcpPort {
    * @default Duration.hours(1)
    */
   readonly idleTimeout?: Duration;
+
+  /**
+   * The name of the port's `backend` section, which logs and metrics show.
+   *
+   * @default "edge:port:<name>:servers"
+   */
+  readonly backendName?: string;
 }
 
 /** How an edge resolves the names of backends. */
@@ -178,6 +205,13 @@ export interface EdgeRawConfig {
    * @default - none
    */
   readonly httpFrontend?: string[];
+
+  /**
+   * `use_backend` and `default_backend` lines for the end of the HTTP frontend. They get the hosts that no route has.
+   *
+   * @default - such hosts get 404
+   */
+  readonly unknownHosts?: string[];
 
   /**
    * Whole sections, for the end of the file.

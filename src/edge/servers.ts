@@ -65,6 +65,7 @@ export function serverLines(backends: Backend[], context: ServerContext): string
     // Older series would offer h2 for a check, and then speak HTTP/1.1.
     context.healthCheck && backend.http2 && backend.tls && 'check-alpn h2',
     context.healthCheck?.intervalMillis && `inter ${formatTime(context.healthCheck.intervalMillis)}`,
+    backend.rawOptions,
   ].filter(Boolean).join(' '));
 }
 

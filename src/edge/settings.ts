@@ -1,7 +1,7 @@
 import { Duration } from 'cdk8s';
 import { Certificate, readCertificates } from './certificates';
 import { HaproxyEdgeProps } from './edge-props';
-import { CERTIFICATES_FILE, ROUTES_FILE, SPOE_FILE } from './names';
+import { CERTIFICATES_FILE, ROUTES_FILE, SPOE_FILE, tcpPortName } from './names';
 import { EdgeRawConfig, EdgeTcpPort } from './option-props';
 import { Platform } from './platform';
 import { checkBackends } from './servers';
@@ -10,7 +10,7 @@ import { repeated } from '../core/collections';
 import { HOST_PATTERN, HOSTNAME, IP_ADDRESS, NAMESERVER } from '../core/formats';
 import { Input } from '../core/input';
 import { readName } from '../core/objects';
-import { SECTION_LINE, socketAddress } from '../haproxy-cfg/write';
+import { BACKEND_NAME, SECTION_LINE, socketAddress } from '../haproxy-cfg/write';
 import { Access, Backend, Check } from '../routes/model';
 import { readAccess } from '../routes/read-access';
 import { forbidHttpSettings, readBackend, readBackends, readHealthCheck } from '../routes/read-backends';
@@ -26,6 +26,8 @@ export interface Listening {
   readonly httpPort: number;
   readonly httpsPort: number;
   readonly hopPort: number;
+  readonly bindsHttp: boolean;
+  readonly bindsHttps: boolean;
 }
 
 export interface TcpPort {
@@ -36,6 +38,7 @@ export interface TcpPort {
   readonly access: Access;
   readonly healthCheck?: Check;
   readonly idleTimeoutMillis?: number;
+  readonly backendName: string;
 }
 
 /** The edge's own props, checked and with their defaults. */
@@ -44,6 +47,7 @@ export interface EdgeSettings extends Listening {
   readonly certificates: Certificate[];
   readonly excludedDomains: string[];
   readonly httpsByDefault: boolean;
+  readonly strictSni: boolean;
   readonly acmeSolver?: Backend;
   readonly tcpPorts: TcpPort[];
   readonly maxConnections: number;
@@ -62,6 +66,8 @@ export function readListening(input: Input<HaproxyEdgeProps>): Listening {
     httpPort: input.get('httpPort').port() ?? 80,
     httpsPort: input.get('httpsPort').port() ?? 443,
     hopPort: input.get('hopPort').port() ?? 8443,
+    bindsHttp: input.get('vm').get('bindHttpPort').flag() ?? true,
+    bindsHttps: input.get('vm').get('bindHttpsPort').flag() ?? true,
   };
 }
 
@@ -79,7 +85,8 @@ export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listenin
     platform,
     certificates: readCertificates(input.get('certificates'), platform),
     excludedDomains: input.get('excludedDomains').texts(HOST_PATTERN, 1000).map((domain) => domain.toLowerCase()),
-    httpsByDefault: input.get('httpsByDefault').flag() ?? true,
+    httpsByDefault: input.get('httpsByDefault').flag() ?? listening.bindsHttps,
+    strictSni: input.get('strictSni').flag() ?? true,
     acmeSolver: input.get('acmeSolver').isSet ? { ...readBackend(input.get('acmeSolver'), undefined), weight: 1 } : undefined,
     tcpPorts: input.get('tcpPorts').items(90).map(readTcpPort),
     maxConnections: input.get('maxConnections').integer(16, 10_000_000) ?? platform.defaultMaxConnections,
@@ -92,6 +99,7 @@ export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listenin
       defaultsSection: lines('defaultsSection'),
       sniFrontend: lines('sniFrontend'),
       httpFrontend: lines('httpFrontend'),
+      unknownHosts: lines('unknownHosts'),
       sections: readText(raw.get('sections'))?.replace(/\r\n?/g, '\n').trim() ?? '',
     },
     files: readFiles(input.get('files')),
@@ -102,6 +110,7 @@ export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listenin
     input.findings.error(`files has "${name}", which the edge generates. Choose another name.`);
   }
   checkPorts(settings, input);
+  forbidUnreachable(settings, input);
   [settings.acmeSolver ? [settings.acmeSolver] : [], settings.spoa?.backends ?? [], ...settings.tcpPorts.map((port) => port.backends)]
     .forEach((backends) => checkBackends(backends, refuse));
   settings.tcpPorts.forEach(({ access }) => checkPrivateSide(access, platform, refuse));
@@ -119,21 +128,37 @@ function readTcpPort(input: Input<EdgeTcpPort>): TcpPort {
   forbidHttpSettings(input.get('backends'), NO_HTTP);
   input.get('access').get('basicAuth').forbid(NO_HTTP);
   input.get('healthCheck').get('path').forbid(NO_HTTP);
+  const name = readName(input.get('name'), PORT_NAME);
   return {
     source: input.path,
-    name: readName(input.get('name'), PORT_NAME),
+    name,
     port: input.get('port').required('Give the port that clients connect to.').port() ?? 0,
     backends,
     access: readAccess(input.get('access')),
     healthCheck: readHealthCheck(input.get('healthCheck')),
     idleTimeoutMillis: input.get('idleTimeout').milliseconds(Duration.seconds(1), Duration.days(7)),
+    backendName: input.get('backendName').text(BACKEND_NAME) ?? `${tcpPortName(name)}:servers`,
   };
+}
+
+/** Settings for a frontend that the edge does not have would be lost. */
+function forbidUnreachable({ bindsHttp, bindsHttps, httpsByDefault }: EdgeSettings, input: Input<HaproxyEdgeProps>): void {
+  const raw = input.get('rawConfig');
+  if (!bindsHttps) {
+    [input.get('certificates'), raw.get('sniFrontend'), ...httpsByDefault ? [input.get('httpsByDefault')] : []]
+      .forEach((setting) => setting.forbid('vm.bindHttpsPort is false. Remove one of the two.'));
+  }
+  if (!bindsHttp) {
+    [input.get('acmeSolver'), ...bindsHttps ? [] : [input.get('spoaAgent'), raw.get('httpFrontend'), raw.get('unknownHosts')]]
+      .forEach((setting) => setting.forbid('vm.bindHttpPort is false. Remove one of the two.'));
+  }
 }
 
 /** HAProxy would bind a port twice without complaint, and the kernel would share the connections out. */
 function checkPorts(settings: EdgeSettings, input: Input<HaproxyEdgeProps>): void {
   const claims = [
-    ...(['httpPort', 'httpsPort', 'hopPort'] as const).map((source) => ({ source, port: settings[source] })),
+    ...(['httpPort', 'httpsPort', 'hopPort'] as const).filter((source) => (source === 'httpPort' ? settings.bindsHttp : settings.bindsHttps))
+      .map((source) => ({ source, port: settings[source] })),
     ...settings.tcpPorts.map(({ source, port }) => ({ source: `${source}.port`, port })),
   ];
   for (const port of repeated(claims.map((claim) => claim.port)).filter(Boolean)) {

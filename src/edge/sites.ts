@@ -70,6 +70,7 @@ export function hostEntries(sites: Site[], certificates: Certificate[], settings
     return [];
   }
   const covered = new Set(certificates.flatMap((certificate) => certificate.hosts));
+  const mayCoverAny = certificates.some(({ hosts }) => hosts.length === 0);
 
   return sites.flatMap((site) => {
     const { passthrough } = site.members[0].route.tls ?? {};
@@ -78,8 +79,8 @@ export function hostEntries(sites: Site[], certificates: Certificate[], settings
     const paths = [...targets].filter(([key]) => key !== '/').sort(([a], [b]) => (a < b ? -1 : 1));
     const flags = siteFlags(site, settings);
     return site.hosts.map((host): HostEntry => {
-      const hasTls = passthrough || certificateNames(host).some((name) => covered.has(name));
-      for (const member of site.members.filter(({ route }) => !hasTls && (route.tls || settings.httpsByDefault))) {
+      const hasTls = settings.bindsHttps && (passthrough || mayCoverAny || certificateNames(host).some((name) => covered.has(name)));
+      for (const member of site.members.filter(({ route }) => !hasTls && settings.bindsHttps && (route.tls || settings.httpsByDefault || !settings.bindsHttp))) {
         member.findings.error(`No certificate covers the host "${host}". Add one for "${[...new Set(certificateNames(host))].join('" or "')}" to the edge's certificates, or set tls.secretName.`);
       }
       return { host, backend: targets.get('/') ?? NOT_FOUND_BACKEND, flags: hasTls ? flags : [Flag.NO_TLS, ...flags], paths };

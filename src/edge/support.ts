@@ -11,6 +11,9 @@ const MOST_CONDITIONS = MOST_WORDS - 16;
 /** Refuses each part of a route that this edge cannot serve. */
 export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: Refuse): void {
   refuseIngressAnnotations(route, refuse);
+  if (!settings.bindsHttps && (route.tls || !settings.bindsHttp)) {
+    refuse(route.tls ? 'tls' : 'A route', 'it does not listen on the port for that', `Remove its vm.${route.tls ? 'bindHttpsPort' : 'bindHttpPort'}.`);
+  }
   for (const host of route.hosts) {
     const excluded = settings.excludedDomains.find((domain) => hostsOverlap(domain, host));
     if (excluded) {

@@ -1,5 +1,5 @@
 import { SECTION_KEYWORDS } from './parse';
-import { TextFormat } from '../core/formats';
+import { TextFormat, textFormat } from '../core/formats';
 
 /** HAProxy reads no more than 64 words on a line. */
 export const MOST_WORDS = 64;
@@ -9,6 +9,9 @@ export const SECTION_LINE: TextFormat = {
   description: 'one line of haproxy.cfg, with no line break, that starts no new section',
   accepts: (text) => /^[^\0\r\n]{1,8192}$/.test(text) && !SECTION_KEYWORDS.has(text.trim().split(/\s/, 1)[0]),
 };
+
+/** With no colon, which keeps it apart from the names that an edge makes for itself. */
+export const BACKEND_NAME = textFormat(/^\w[\w.-]*$/, 200, 'up to 200 letters, digits, dots, dashes and underscores, starting with no dot or dash');
 
 /** A line, or something falsy where a line does not apply. */
 export type Line = string | false | undefined;

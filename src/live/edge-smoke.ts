@@ -94,7 +94,8 @@ function isAmong(address: string, ranges: string[]): boolean {
 
 function smokeOptions(files: EdgeFiles, { timeoutMillis }: Options): SmokeOptions {
   const config = parseConfig(textOf(files, CONFIG_FILE));
-  const [publicAddress, privateAddress] = [false, true].map((isPrivate) => edgeListener(config, 'https', isPrivate)?.host.replace(/[[\]]/g, ''));
+  const [publicAddress, privateAddress] = [false, true]
+    .map((isPrivate) => (edgeListener(config, 'https', isPrivate) ?? edgeListener(config, 'http', isPrivate))?.host.replace(/[[\]]/g, ''));
   const reachable = (address: string | undefined): string => LOOPBACK_OF_ANY[address || '0.0.0.0'] ?? address;
   return { timeoutMillis, minDays: 0, destinationOf: ({ isPrivate }) => ({ address: reachable(isPrivate ? privateAddress : publicAddress) }) };
 }

@@ -113,6 +113,13 @@ export interface RouteBackend {
    * @default 16
    */
   readonly maxAddresses?: number;
+
+  /**
+   * Text for the end of this backend's `server` line on an edge, such as `backup maxconn 50`. Only HAProxy checks it.
+   *
+   * @default - none
+   */
+  readonly rawOptions?: string;
 }
 
 /** How an edge finds out which of its backends are up. */

@@ -47,6 +47,7 @@ export interface Rule {
   readonly backendTimeoutMillis?: number;
   readonly healthCheck?: Check;
   readonly rawConfig: string[];
+  readonly backendName?: string;
   /** The route's restrictions and the rule's own, combined. */
   readonly access: Access;
 }

@@ -6,7 +6,7 @@ import { HeaderChanges, PathType, RouteRedirect, RouteRule, UrlRewrite } from '.
 import { repeated, sortedUnique } from '../core/collections';
 import { HOSTNAME, textFormat, URL_PATH } from '../core/formats';
 import { Input } from '../core/input';
-import { SECTION_LINE } from '../haproxy-cfg/write';
+import { BACKEND_NAME, SECTION_LINE } from '../haproxy-cfg/write';
 
 export const REDIRECT_CODES = [301, 302, 303, 307, 308];
 export const DEFAULT_REDIRECT_CODE = 302;
@@ -53,6 +53,7 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
     backendTimeoutMillis,
     healthCheck: readHealthCheck(input.get('healthCheck')),
     rawConfig: input.get('rawConfig').texts(SECTION_LINE),
+    backendName: input.get('backendName').text(BACKEND_NAME),
     access: readAccess(input.get('access'), context.access),
   };
 }

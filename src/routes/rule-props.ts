@@ -240,6 +240,14 @@ export interface RouteRule {
   readonly rawConfig?: string[];
 
   /**
+   * The name of the rule's `backend` section on an edge, which logs and metrics show. Rules may share one if they
+   * differ only in what they match.
+   *
+   * @default - the route's name, and for a rule that does not take every request, a suffix made from its match
+   */
+  readonly backendName?: string;
+
+  /**
    * Restrictions on top of the route's. `deny` adds to the route's list, `allow` must lie within the route's, and
    * `basicAuth` takes the place of the route's.
    *

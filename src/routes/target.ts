@@ -40,7 +40,7 @@ export function refuseIngressAnnotations(route: Route, refuse: Refuse): void {
 /** Refuses the props that only an edge can express. */
 export function refuseEdgeOnly(route: Route, refuse: Refuse): void {
   const useAnEdge = 'Remove it, or use a HaproxyEdge.';
-  for (const { source, access, healthCheck, rawConfig, backends } of route.rules) {
+  for (const { source, access, healthCheck, rawConfig, backendName, backends } of route.rules) {
     if (access.privateOnly) {
       refuse(access.privateOnly, 'it has no private side', 'Use a HaproxyEdge, or a target that only the private network reaches.');
     }
@@ -50,7 +50,13 @@ export function refuseEdgeOnly(route: Route, refuse: Refuse): void {
     if (rawConfig.length > 0) {
       refuse(`${source}.rawConfig`, 'it takes no lines of haproxy.cfg', useAnEdge);
     }
+    if (backendName) {
+      refuse(`${source}.backendName`, 'the controller names its backends', useAnEdge);
+    }
     for (const backend of backends) {
+      if (backend.rawOptions) {
+        refuse(`${backend.source}.rawOptions`, 'it takes no text of haproxy.cfg', useAnEdge);
+      }
       if (backend.address) {
         refuse(`${backend.source}.address`, 'it reaches Services only', 'Use service, or a HaproxyEdge.');
       }
