@@ -1,0 +1,48 @@
+import { Ledger } from './ledger';
+import { Original } from './original';
+import { spansOf } from './verbatim';
+import { isPreprocessorLine, says } from './words';
+import { begins, Directive, globalDirectives } from '../../../haproxy-cfg/parse';
+
+/** What every edge on a VM has. */
+const IMPLIED = /^(?:default-path config|log \/dev\/log local0|ssl-default-bind-options ssl-min-ver TLSv1\.2)$/;
+
+export interface Globals {
+  readonly maxConnections?: number;
+  readonly vm: { readonly user?: string; readonly switchUser?: boolean };
+  readonly rawLines: string[];
+}
+
+export function readGlobals(original: Original, ledger: Ledger): Globals {
+  const { config } = original;
+  const isFixed = ({ conditional, usesEnvironment }: Directive): boolean => !conditional && !usesEnvironment;
+  const identity = globalDirectives(config, 'user', 'group', 'uid', 'gid');
+  const user = identity[0]?.words[1] ?? '';
+  const isUsual = identity.every(isFixed) && /^[a-z_][a-z0-9_-]{0,31}$/.test(user)
+    && identity.map(({ words }) => words.join(' ')).sort().join() === `group ${user},user ${user}`;
+
+  const limits = globalDirectives(config, 'maxconn');
+  const limit = limits.find((line) => isFixed(line) && /^[0-9]{2,7}$/.test(line.words[1]) && Number(line.words[1]) >= 16);
+  limits.filter((line) => line !== limit).forEach((line) =>
+    ledger.report(line, 'not-carried', 'The edge has one maxconn, a fixed number from 16, so this line is left out. Set its maxConnections.'));
+  const carried = [...limit ? [limit] : [], ...isUsual ? identity : []];
+  ledger.carry(...carried);
+
+  const rawLines = spansOf(config).filter(({ section }) => section.keyword === 'global').flatMap(({ section, last }) => {
+    const byLine = new Map(section.directives.map((directive) => [directive.line, directive]));
+    ledger.carry(section.header);
+    return config.lines.slice(section.header.line, last).flatMap((text, index) => {
+      const line = section.header.line + index + 1;
+      const directive = byLine.get(line);
+      if (isPreprocessorLine(text)) {
+        ledger.keep({ line });
+        return text.trim();
+      } else if (directive && says(directive, IMPLIED)) {
+        ledger.carry(directive);
+        return [];
+      }
+      return directive && !carried.includes(directive) && !begins(directive, 'maxconn') ? original.keep(directive, ledger) : [];
+    });
+  });
+  return { maxConnections: limit && Number(limit.words[1]), vm: isUsual ? { user } : { switchUser: false }, rawLines };
+}
