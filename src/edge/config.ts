@@ -46,6 +46,7 @@ export function renderEdge(declared: Member[], settings: EdgeSettings, findings:
       tcpFrontend(port, settings),
       section(`backend ${port.backendName} from ${TCP_DEFAULTS}`, [
         ...tunnelTimeout(port.idleTimeoutMillis),
+        ...port.rawConfig,
         ...serverLines(port.backends, { ...settings, healthCheck: port.healthCheck }),
       ]),
     ]),

@@ -119,6 +119,13 @@ export interface EdgeTcpPort {
    * @default "edge:port:<name>:servers"
    */
   readonly backendName?: string;
+
+  /**
+   * Lines of haproxy.cfg for that section, such as `balance leastconn`. Only HAProxy checks them.
+   *
+   * @default - none
+   */
+  readonly rawConfig?: string[];
 }
 
 /** How an edge resolves the names of backends. */

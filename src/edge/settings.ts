@@ -39,6 +39,7 @@ export interface TcpPort {
   readonly healthCheck?: Check;
   readonly idleTimeoutMillis?: number;
   readonly backendName: string;
+  readonly rawConfig: string[];
 }
 
 /** The edge's own props, checked and with their defaults. */
@@ -138,6 +139,7 @@ function readTcpPort(input: Input<EdgeTcpPort>): TcpPort {
     healthCheck: readHealthCheck(input.get('healthCheck')),
     idleTimeoutMillis: input.get('idleTimeout').milliseconds(Duration.seconds(1), Duration.days(7)),
     backendName: input.get('backendName').text(BACKEND_NAME) ?? `${tcpPortName(name)}:servers`,
+    rawConfig: input.get('rawConfig').texts(SECTION_LINE),
   };
 }
 

@@ -1,13 +1,14 @@
+import { noteChanges } from './edge-changes';
 import { readGlobals } from './globals';
 import { Route } from './http-routes';
 import { Ledger } from './ledger';
 import { Original } from './original';
 import { Sides, TcpPort } from './tcp-ports';
-import { hasWideBlocks, keptConfig, keptSections } from './verbatim';
+import { hasWideBlocks, keptConfig, keptSections, remarksIn } from './verbatim';
 import { Web } from './web';
-import { freeName, says, titleOf } from './words';
+import { freeName } from './words';
 import { nonEmpty } from '../../../core/collections';
-import { begins, globalDirectives, Section } from '../../../haproxy-cfg/parse';
+import { begins, HaproxyConfig, Section } from '../../../haproxy-cfg/parse';
 import { ImportedChart, ImportedConstruct } from '../imported';
 
 const EDGE_ID = 'Edge';
@@ -42,16 +43,13 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
   [...web ? [web] : [], ...backends, ...ports, ...ports.map(({ backend }) => backend)].forEach((part) => ledger.add(part.ledger));
 
   const isWhole = hasWideBlocks(config);
-  const globals = isWhole ? undefined : readGlobals(original, ledger);
-  for (const line of isWhole ? globalDirectives(config, 'maxconn') : []) {
-    ledger.report(line, 'not-carried', "The edge's own maxconn comes first, and HAProxy takes no second one. Set maxConnections, and remove this line.", 'error');
-  }
+  const globals = readGlobals(original, isWhole, ledger);
   const hopPort = web?.https && (web.hopPort ?? freePort(original));
   const names = new Set(['http', 'https']);
   const props = {
     name: 'edge',
     vm: {
-      ...globals?.vm ?? { switchUser: false },
+      ...globals.vm,
       privateAddresses: sides.privateAddresses,
       bindHttpPort: web?.http ? undefined : false,
       bindHttpsPort: web?.https ? undefined : false,
@@ -60,7 +58,7 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
     httpPort: unless(80, web?.http?.port),
     httpsPort: unless(443, web?.https?.port),
     hopPort: unless(USUAL_HOP_PORT, hopPort),
-    maxConnections: globals?.maxConnections,
+    maxConnections: globals.maxConnections,
     accessLog: translated.size > 0 && !original.directives.some((line) => begins(line, 'log')) ? false : undefined,
     certificates: nonEmpty(web?.certificates.map((file) => ({ file })) ?? []),
     strictSni: web?.certificates.length ? false : undefined,
@@ -73,27 +71,30 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
       backends: settings.backends,
       healthCheck: settings.healthCheck,
       idleTimeout: settings.timeouts?.backend,
+      rawConfig: settings.rawConfig,
     }))),
     rawConfig: {
-      globalSection: nonEmpty([...guards, ...globals?.rawLines ?? []]),
+      globalSection: nonEmpty([...guards, ...globals.rawLines]),
       defaultsSection: nonEmpty(translated.size > 0 ? original.shared.map((line) => original.keep(line, ledger)) : []),
       ...Object.fromEntries(Object.entries(web?.raw ?? {}).map(([key, lines]) => [key, nonEmpty(lines ?? [])])),
       sections: isWhole ? keptConfig(config, ledger) : keptSections(config, (section) => section.keyword === 'global' || translated.has(section), ledger),
     },
     files: nonEmpty(files),
   };
-  const routeNames = new Set([EDGE_ID.toLowerCase()]);
-  const constructs = [{ id: EDGE_ID, kind: 'HaproxyEdge', props }, ...routes.map((route) => routeConstruct(route, Boolean(web?.http), routeNames))];
+  const routeNames = new Set<string>();
+  const appRoutes = routes.map((route) => routeConstruct(route, config, Boolean(web?.http), routeNames));
+  const constructs = [{ id: EDGE_ID, kind: 'HaproxyEdge', props }, ...appRoutes];
   noteChanges(original, web, translated, ledger);
   // JSON drops the props that are not set.
   return { charts: [{ chart: { name: 'edge' }, constructs: JSON.parse(JSON.stringify(constructs)) }], routes, translated, ledger };
 }
 
-function routeConstruct({ hosts, isPassthrough, access, rules }: Route, servesHttp: boolean, taken: Set<string>): ImportedConstruct {
+function routeConstruct({ hosts, isPassthrough, access, rules }: Route, config: HaproxyConfig, servesHttp: boolean, taken: Set<string>): ImportedConstruct {
   const name = freeName(rules.length === 1 ? rules[0].backend.section.name : hosts[0], 63, taken);
   return {
-    id: name.replace(/(?:^|-)([a-z])/g, (_, letter) => letter.toUpperCase()),
+    id: name,
     kind: 'AppRoute',
+    comment: [...new Set(rules.flatMap(({ backend }) => remarksIn(config, backend.section)))].join('\n') || undefined,
     props: {
       via: EDGE_ID,
       name,
@@ -104,32 +105,6 @@ function routeConstruct({ hosts, isPassthrough, access, rules }: Route, servesHt
         ({ ...match, backendName: section.name === name && !match.path ? undefined : section.name, ...settings })),
     },
   };
-}
-
-/** What an edge does that the config did not, beyond any one line. */
-function noteChanges({ config }: Original, web: Web | undefined, translated: Set<Section>, ledger: Ledger): void {
-  const global = (config.sections.find(({ keyword }) => keyword === 'global') ?? config.sections[0]).header;
-  const added = [
-    ...globalDirectives(config, 'maxconn').length > 0 ? [] : ['maxconn 8000'],
-    ...globalDirectives(config, 'hard-stop-after').length > 0 ? [] : ['hard-stop-after 1h, which ends connections an hour after a reload'],
-    ...globalDirectives(config, 'log').some((line) => says(line, /^log \/dev\/log local0$/)) ? [] : ['a log to /dev/log'],
-  ];
-  if (added.length > 0) {
-    ledger.remark(global, 'edge-defaults', `The edge adds to global: ${added.join('; ')}.`);
-  }
-  const [first] = translated;
-  if (first) {
-    ledger.remark(first.header, 'edge-defaults', `Where ${titleOf(first)} and the other sections that became props set no timeout, the edge's hold, such as 1h for a silent WebSocket. Their frontends and servers get new names in logs and stats.`);
-  }
-  const [decrypted, passed] = [false, true].map((isPassthrough) => web?.routes.filter((route) => Boolean(route.isPassthrough) === isPassthrough) ?? []);
-  const remarks: [unknown, string, string][] = [
-    [decrypted.length, 'host-normalized', 'A route takes its hosts with any port, capitals or final dot. Such spellings that went elsewhere now go to the route.'],
-    [decrypted.some(({ rules }) => rules.some(({ path }) => path)), 'path-checked', 'On a host with path rules, the edge answers 400 to a path that a backend could read as another, such as "/x/../admin".'],
-    [web?.http ?? web?.certificates.length, 'forwarded-headers', 'The edge removes Forwarded, X-Real-IP and X-Forwarded-* from requests, and sets X-Forwarded-For and X-Forwarded-Proto. Behind another proxy, backends see the address of that proxy.'],
-    [passed.length && web?.certificates.length, 'http2-reuse', "A request for a passthrough host that arrives on another host's connection now gets 421."],
-    [web?.https, 'edge-defaults', "The edge's TLS port takes half of maxConnections, because a decrypted client needs two connections. Raise it if you need more."],
-  ];
-  remarks.filter(([applies]) => applies).forEach(([, rule, message]) => ledger.remark(first.header, rule, message));
 }
 
 /** A port that the config does not mention, neither as its own nor as a server's. */

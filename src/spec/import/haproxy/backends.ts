@@ -38,7 +38,8 @@ export interface Backend {
 export function httpBackend(section: Section, hosts: string[], original: Original): Backend {
   const ledger = new Ledger();
   const lines = movableLines(section, true, original, ledger);
-  const servers = readServers(take(lines, isServerLine), hosts, original, ledger);
+  const knowsHost = !original.rewritesHost && original.hasOneFrontend(section);
+  const servers = readServers(take(lines, isServerLine), { hosts, knowsHost }, original, ledger);
   const wait = parseTime(lines.filter((line) => begins(line, 'timeout', 'server')).at(-1)?.words[2]) ?? 0;
   // Below the time to connect, the prop would shorten that too.
   const hasTimeout = wait >= CONNECT_TIMEOUT_MILLIS && wait <= LONGEST_TIMEOUT;

@@ -64,9 +64,16 @@ export class Acls {
     return unless || alternatives.some((terms) => !terms.some(excludes));
   }
 
-  /** Whether a rule could treat two spellings of a host differently. */
+  /**
+   * Whether a rule could treat two spellings of a host differently.
+   *
+   * A client can put any text after the colon, so a rule that exempts other hosts always could: `admin.example.com:.org`
+   * ends in `.org`.
+   */
   public dependsOnSpelling(directive: Directive, host: string): boolean {
-    return this.testsIn(directive).some((test) => test.readsHost && (test.subject !== 'host' || mayMatch(test, host)));
+    const { unless, alternatives } = this.conditionOf(directive);
+    const exempts = ({ negated }: Term): boolean => negated !== unless || directive.words.includes('allow') || directive.words.includes('accept');
+    return alternatives.flat().some((term) => term.tests.some((test) => test.readsHost && (test.subject !== 'host' || exempts(term) || mayMatch(test, host))));
   }
 
   /** Whether a rule singles out one port of a host. */

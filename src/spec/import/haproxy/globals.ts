@@ -13,12 +13,13 @@ export interface Globals {
   readonly rawLines: string[];
 }
 
-export function readGlobals(original: Original, ledger: Ledger): Globals {
+/** @param staysWhole whether the `global` sections are kept where they are, with all the others */
+export function readGlobals(original: Original, staysWhole: boolean, ledger: Ledger): Globals {
   const { config } = original;
   const isFixed = ({ conditional, usesEnvironment }: Directive): boolean => !conditional && !usesEnvironment;
   const identity = globalDirectives(config, 'user', 'group', 'uid', 'gid');
   const user = identity[0]?.words[1] ?? '';
-  const isUsual = identity.every(isFixed) && /^[a-z_][a-z0-9_-]{0,31}$/.test(user)
+  const isUsual = !staysWhole && identity.every(isFixed) && /^[a-z_][a-z0-9_-]{0,31}$/.test(user)
     && identity.map(({ words }) => words.join(' ')).sort().join() === `group ${user},user ${user}`;
 
   const limits = globalDirectives(config, 'maxconn');
@@ -27,8 +28,12 @@ export function readGlobals(original: Original, ledger: Ledger): Globals {
     ledger.report(line, 'not-carried', 'The edge has one maxconn, a fixed number from 16, so this line is left out. Set its maxConnections.'));
   const carried = [...limit ? [limit] : [], ...isUsual ? identity : []];
   ledger.carry(...carried);
+  for (const line of original.directives.filter((one) => says(one, /^(?:ssl-default-bind-options|bind) .*\bno-(?:sslv3|tlsv1[0-3])\b/))) {
+    const isLost = says(line, /\bno-tlsv1[23]\b/);
+    ledger.report(line, isLost ? 'lost-restriction' : 'not-carried', `HAProxy ignores no-sslv3 and no-tlsv1x beside the edge's "ssl-min-ver TLSv1.2"${isLost ? ', so a version that this line turns off is on again' : ''}. Use ssl-min-ver and ssl-max-ver.`, isLost ? 'error' : 'warning');
+  }
 
-  const rawLines = spansOf(config).filter(({ section }) => section.keyword === 'global').flatMap(({ section, last }) => {
+  const rawLines = spansOf(config).filter(({ section }) => section.keyword === 'global' && !staysWhole).flatMap(({ section, last }) => {
     const byLine = new Map(section.directives.map((directive) => [directive.line, directive]));
     ledger.carry(section.header);
     return config.lines.slice(section.header.line, last).flatMap((text, index) => {

@@ -140,7 +140,8 @@ export class HttpRoutes {
     const isAlike = (line: Directive): boolean => this.claims.get(line)?.every((claim) => JSON.stringify(this.accessOf(claim.host)) === access) ?? false;
     const answersFirst = (line: Directive): boolean => !this.isFallback(line) && this.acls.mayApply(line, host)
       && says(line, /^(?:use_backend|stats|http-request (?:allow|return|use-service|cache-use|set-src\S*|lua\.\S+))(?: |$)/);
-    return !this.original.hasDynamicSwitch && !staying.some(answersFirst) && this.restrictionsOn(host).filter(({ allow }) => allow).length <= 1
+    return this.original.dynamicSwitches.length === 0 && !staying.some(answersFirst)
+      && this.restrictionsOn(host).filter(({ allow }) => allow).length <= 1
       && backends.every(({ name, directives }) => this.original.switchesTo(name).every(isAlike)
         && !directives.some((line) => says(line, /^(?:acl (?:allowed|denied)|tcp-request) /)));
   }

@@ -1,7 +1,7 @@
 import { Acls } from './conditions';
 import { Ledger } from './ledger';
 import { Original } from './original';
-import { isPreprocessorLine, writtenWords } from './words';
+import { writtenWords } from './words';
 import { conditionStart } from '../../../analysis/haproxy/conditions';
 import { PRIVATE_SIDE } from '../../../edge/names';
 import { Flag } from '../../../edge/routes-map';
@@ -22,9 +22,11 @@ export class KeptLines {
   public withAcls(lines: Directive[], later: Directive[]): string[] {
     const needed = new Set([...lines, ...later].flatMap((line) => this.acls.namesIn(line)));
     const declarations = this.section.directives.filter((line) => begins(line, 'acl'));
+    const blocks = this.original.preprocessorLines(this.section);
     this.ledger.carry(...declarations);
+    blocks.forEach((line) => this.ledger.keep(line));
     const directives = [...declarations.filter(({ words }) => needed.has(words[1])), ...lines.filter((line) => !begins(line, 'acl'))];
-    return [...directives.map((directive) => ({ line: directive.line, text: this.words(directive).join(' ') })), ...this.preprocessorLines()]
+    return [...directives.map((directive) => ({ line: directive.line, text: this.words(directive).join(' ') })), ...blocks]
       .sort((a, b) => a.line - b.line).map(({ text }) => text);
   }
 
@@ -43,14 +45,5 @@ export class KeptLines {
       this.ledger.report(directive, 'renamed-acl', `The edge has an ACL "${name}" of its own, so this one is now "imported:${name}".`);
       return word.replace(name, `imported:${name}`);
     });
-  }
-
-  private preprocessorLines(): { line: number; text: string }[] {
-    const { lines, sections } = this.original.config;
-    const end = sections[sections.indexOf(this.section) + 1]?.header.line ?? lines.length + 1;
-    const found = lines.slice(this.section.header.line, end - 1).map((text, index) => ({ line: this.section.header.line + index + 1, text: text.trim() }))
-      .filter(({ text }) => isPreprocessorLine(text));
-    found.forEach((line) => this.ledger.keep(line));
-    return found;
   }
 }

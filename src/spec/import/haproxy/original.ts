@@ -1,5 +1,6 @@
-import { Ledger, refuseAny } from './ledger';
-import { says, writtenLine } from './words';
+import { Ledger, Obstacle, refuseAny } from './ledger';
+import { spansOf } from './verbatim';
+import { isPreprocessorLine, says, writtenWords } from './words';
 import { memoized } from '../../../analysis/routers/router';
 import { begins, Directive, HaproxyConfig, isProxy, Section } from '../../../haproxy-cfg/parse';
 import { parseTime } from '../../../haproxy-cfg/values';
@@ -26,6 +27,9 @@ const OF_BOTH = starts(
   'log', 'errorfiles?', 'errorloc\\d*', 'option (?:http-server-close|http-keep-alive|httpclose|tcpka|splice-\\w+|forwardfor|http-buffer-request)',
 );
 
+/** What a proxy in TCP mode inherits and ignores. */
+const OF_HTTP = starts('timeout http-\\S+', 'compression', 'http-reuse', 'cookie', 'unique-id-\\w+', 'error\\w+', 'option (?:forwardfor|http-\\S+|httpclose)');
+
 /** The edge's frontends set these before any kept line runs, and route by them. */
 export const EDGE_VARIABLES = /\btxn\.(?:host|key|site|backend|path|decoded)\b/;
 
@@ -34,14 +38,16 @@ export class Original {
   public readonly directives: Directive[];
   /** The lines that every proxy inherits, and that suit the edge's `defaults`. */
   public readonly shared: Directive[];
-  /** Whether some rule makes a backend's name from the request, and so may lead to any. */
-  public readonly hasDynamicSwitch: boolean;
+  /** The rules that make a backend's name from the request, and so may lead to any. */
+  public readonly dynamicSwitches: Directive[];
   /** Whether some rule gives requests another Host. */
   public readonly rewritesHost: boolean;
   /** The backends that a line names a server of, as in `track <backend>/<server>`. */
   public readonly serverReferences: Set<string>;
 
   private readonly backends: Map<string, Section>;
+  private readonly lastLines: Map<Section, number>;
+  private readonly owners: Map<Directive, Section>;
   private readonly sharedTexts: Set<string>;
   private readonly switches = new Map<string, Directive[]>();
   private readonly inherited = memoized((defaults: Section | undefined): Directive[] =>
@@ -51,22 +57,17 @@ export class Original {
     const proxies = config.sections.filter(isProxy);
     // In the order of the file, so that a long chain of defaults needs no deep recursion.
     config.sections.filter(({ keyword }) => keyword === 'defaults').forEach((defaults) => this.inherited(defaults));
-    const chains = [...new Set(proxies.map(({ defaults }) => defaults))].map((defaults) => this.inherited(defaults));
-    const texts = chains.map((chain) => chain.filter((line) => says(line, SHAREABLE) && !says(line, IMPLIED) && !line.conditional));
-    const spell = (lines: Directive[]): string[] => lines.map(({ words }) => words.join(' '));
-    const others = texts.map((lines) => new Set(spell(lines)));
-    const common = (texts[0] ?? []).filter(({ words }) => others.every((other) => other.has(words.join(' '))));
-    // A timeout that one chain goes on to override must not be shared, or the order of the two would be lost.
-    this.shared = common.filter(({ words }) => words[0] !== 'timeout'
-      || chains.every((chain) => chain.filter((line) => begins(line, 'timeout', words[1])).every((line) => line.words[2] === words[2])));
-    this.sharedTexts = new Set(spell(this.shared));
+    this.shared = sharedLines([...new Set(proxies.map(({ defaults }) => defaults))].map((defaults) => this.inherited(defaults)));
+    this.sharedTexts = new Set(this.shared.map(spell));
 
     this.directives = config.sections.flatMap((section) => section.directives);
+    this.lastLines = new Map(spansOf(config).map(({ section, last }) => [section, last]));
+    this.owners = new Map(proxies.flatMap((section) => section.directives.map((directive) => [directive, section])));
     this.backends = new Map(proxies.filter(({ keyword }) => keyword !== 'frontend').map((section) => [section.name, section]));
     for (const directive of this.directives.filter(isSwitch)) {
       this.switches.set(directive.words[1], [...this.switchesTo(directive.words[1]), directive]);
     }
-    this.hasDynamicSwitch = this.directives.some((directive) => isSwitch(directive) && /[%$]/.test(directive.words[1] ?? ''));
+    this.dynamicSwitches = this.directives.filter((directive) => isSwitch(directive) && /[%$]/.test(directive.words[1] ?? ''));
     this.rewritesHost = this.directives.some((line) => says(line, /^http-request \S+-header host /i));
     this.serverReferences = new Set(proxies.flatMap(({ name, directives }) => directives
       .flatMap(({ words }) => [...words.join(' ').matchAll(/(?: track |\bsrv_\w+\()(?:([\w.:-]+)\/)?|\b(?:srv_name|srv_id)\b/g)])
@@ -95,25 +96,46 @@ export class Original {
     return parseTime(this.setting(section, 'timeout', name)?.words[2]);
   }
 
-  /** The lines that a proxy must state for itself once it is part of the edge. The rest are entered in the ledger. */
-  public linesOf(section: Section, side: 'frontend' | 'backend', ledger: Ledger): Directive[] {
+  /** A section's `.if` lines and their kin. */
+  public preprocessorLines(section: Section): { line: number; text: string }[] {
+    const first = section.header.line;
+    return this.config.lines.slice(first, this.lastLines.get(section)).map((text, index) => ({ line: first + index + 1, text: text.trim() }))
+      .filter(({ text }) => isPreprocessorLine(text));
+  }
+
+  /** Whether all the rules that may lead to a backend are in one frontend. */
+  public hasOneFrontend({ name }: Section): boolean {
+    return new Set([...this.switchesTo(name), ...this.dynamicSwitches].map((line) => this.owners.get(line))).size <= 1;
+  }
+
+  /**
+   * The lines that a proxy must state for itself once it is part of the edge. The rest are entered in the ledger.
+   *
+   * @param keepsBlocks whether the caller takes the proxy's own `.if` blocks along
+   */
+  public linesOf(section: Section, side: 'frontend' | 'backend', ledger: Ledger, keepsBlocks = false): Directive[] {
     const inherited = this.inherited(section.defaults);
     const [own, other] = side === 'frontend' ? [OF_FRONTENDS, OF_BACKENDS] : [OF_BACKENDS, OF_FRONTENDS];
     refuseAny(inherited, (line) => line.conditional || ![IMPLIED, own, other, OF_BOTH].some((pattern) => says(line, pattern)), 'has a default that the edge cannot inherit');
     refuseAny([section.header, ...section.directives], (line) => line.conditional && !says(line, /^http-(?:request|response) /), 'is in an .if block');
-    ledger.carry(section.header, ...inherited);
-    for (let defaults = section.defaults; defaults; defaults = defaults.defaults) {
-      ledger.carry(defaults.header);
+    ledger.carry(...inherited);
+    for (let part: Section | undefined = section; part; part = part.defaults) {
+      const [block] = part === section && keepsBlocks ? [] : this.preprocessorLines(part);
+      if (block) {
+        throw new Obstacle(block, `line ${block.line} is for the preprocessor`);
+      }
+      ledger.carry(part.header);
     }
     ledger.carry(...section.directives.filter((line) => says(line, IMPLIED)));
-    const needed = inherited.filter((line) => !this.sharedTexts.has(line.words.join(' ')) && !says(line, other));
+    const isHttp = this.isHttp(section);
+    const needed = inherited.filter((line) => !this.sharedTexts.has(spell(line)) && !says(line, other) && (isHttp || !says(line, OF_HTTP)));
     return [...needed, ...section.directives].filter((line) => !says(line, IMPLIED) && !this.isDoneByEdge(line, ledger));
   }
 
-  /** A line as it was written, for a `rawConfig`. */
+  /** A line's words as they were written, for a `rawConfig`. */
   public keep(directive: Directive, ledger: Ledger): string {
     ledger.keep(directive);
-    return writtenLine(this.config, directive);
+    return writtenWords(this.config, directive).join(' ');
   }
 
   /** The edge sets X-Forwarded-For itself, and a second one would be a change. */
@@ -129,6 +151,24 @@ export class Original {
   }
 }
 
+/** Whether a line of a listen section does the same in a backend. */
+export function isOfBackend(directive: Directive): boolean {
+  return begins(directive, 'server') || says(directive, OF_BACKENDS);
+}
+
 export function isSwitch(directive: Directive): boolean {
   return begins(directive, 'use_backend') || begins(directive, 'default_backend');
+}
+
+function sharedLines(chains: Directive[][]): Directive[] {
+  const candidates = chains.map((chain) => chain.filter((line) => says(line, SHAREABLE) && !says(line, IMPLIED) && !line.conditional));
+  const texts = candidates.map((lines) => new Set(lines.map(spell)));
+  // A timeout that some chain overrides is left to each proxy, which knows the one that counts.
+  const isOverridden = ({ words }: Directive): boolean => words[0] === 'timeout'
+    && chains.some((chain) => chain.some((line) => begins(line, 'timeout', words[1]) && line.words[2] !== words[2]));
+  return (candidates[0] ?? []).filter((line) => texts.every((text) => text.has(spell(line))) && !isOverridden(line));
+}
+
+function spell({ words }: Directive): string {
+  return words.join(' ');
 }

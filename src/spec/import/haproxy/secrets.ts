@@ -37,7 +37,7 @@ export function removeSecrets(config: HaproxyConfig, ledger: Ledger): WithoutSec
 
 /** Whether a comment, or a list that a line reads, may hold a secret. */
 export function hintsAtSecret(text: string): boolean {
-  return SECRET_NAME.test(text) || HOLDS_SECRET.test(text) || /\bstats\s+auth\b|cookie-key|\b(?:pass|pwd?)\b/i.test(text);
+  return SECRET_NAME.test(text) || HOLDS_SECRET.test(text) || /\bstats\s+auth\b|http_auth|cookie-key|\b(?:pass|pwd?)\b/i.test(text);
 }
 
 function secretPositions({ words }: Directive): number[] {
@@ -46,7 +46,7 @@ function secretPositions({ words }: Directive): number[] {
     const [before, last] = [words[index - 2] ?? '', words[index - 1] ?? ''];
     const isSecret = (BEFORE_SECRET.test(last) && (words[0] === 'user' ? index > 2 : index === 1))
       || (index === 2 && before === 'stats' && last === 'auth')
-      || (BEFORE_NAME.test(before) && SECRET_NAME.test(last) && !/^(?:\w+ )?%\[[^\]]*\]$/.test(word))
+      || (BEFORE_NAME.test(before) && SECRET_NAME.test(last) && !/^(?:\w+ )?%\[(?!.*\bstr\()[^\]]*\]$/.test(word))
       || HOLDS_SECRET.test(word)
       || isMatched.has(index);
     return isSecret ? index : [];

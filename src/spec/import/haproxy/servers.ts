@@ -41,11 +41,15 @@ class Options {
   }
 }
 
-/**
- * @param lines the `server` and `default-server` lines of one backend, in their order
- * @param hosts those whose requests the servers get, if they get HTTP
- */
-export function readServers(lines: Directive[], hosts: string[] | undefined, original: Original, ledger: Ledger): Servers {
+/** How servers that get HTTP are used. */
+export interface HttpUse {
+  readonly hosts: string[];
+  /** Whether all their requests come through the edge's frontend, which notes the host, and keep that host. */
+  readonly knowsHost: boolean;
+}
+
+/** @param lines the `server` and `default-server` lines of one backend, in their order */
+export function readServers(lines: Directive[], http: HttpUse | undefined, original: Original, ledger: Ledger): Servers {
   const defaults: string[] = [];
   const servers = lines.flatMap((directive) => {
     const words = writtenWords(original.config, directive);
@@ -66,14 +70,14 @@ export function readServers(lines: Directive[], hosts: string[] | undefined, ori
   const backends = servers.map(({ directive, address, port, options }): RouteBackend => {
     const weight = Number(options.get('weight'));
     const hasOwnCheck = !isChecked && options.rest?.split(' ').includes('check');
-    const tls = hosts && !hasOwnCheck ? readTls(options, hosts, original, directive, ledger) : undefined;
+    const tls = http && !hasOwnCheck ? readTls(options, http, directive, ledger) : undefined;
     options.take(undefined, ...isChecked ? ['check'] : [], ...interval ? ['inter'] : []);
     return {
       address,
       port,
       weight: Number.isInteger(weight) && weight >= 1 && weight <= 256 ? options.take(weight, 'weight') : undefined,
       tls,
-      http2: hosts && !tls && options.get('proto') === 'h2' ? options.take(true, 'proto') : undefined,
+      http2: http && !tls && options.get('proto') === 'h2' ? options.take(true, 'proto') : undefined,
       proxyProtocol: options.get('send-proxy-v2') === undefined ? undefined : options.take(true, 'send-proxy-v2'),
       rawOptions: options.rest,
     };
@@ -93,10 +97,10 @@ function readAddress(directive: Directive, ledger: Ledger): { address: string; p
 }
 
 /** The `tls` prop always sends SNI, so options that send none, or one that it would not, stay as they are. */
-function readTls(options: Options, hosts: string[], { rewritesHost }: Original, directive: Directive, ledger: Ledger): BackendTls | undefined {
+function readTls(options: Options, { hosts, knowsHost }: HttpUse, directive: Directive, ledger: Ledger): BackendTls | undefined {
   const [verify, caFile, sni = '', checkSni] = ['verify', 'ca-file', 'sni', 'check-sni'].map((name) => options.get(name));
   const hostname = /^str\((.*)\)$/.exec(sni)?.[1];
-  const followsClient = sni === 'ssl_fc_sni' || (/^(?:req\.)?hdr\(host\)$/i.test(sni) && !rewritesHost);
+  const followsClient = knowsHost && /^(?:ssl_fc_sni|(?:req\.)?hdr\(host\))$/i.test(sni);
   const checkedName = hostname ?? (hosts.length === 1 ? hosts[0] : undefined);
   const isChecked = options.get('check') !== undefined;
   const fits = options.get('ssl') !== undefined

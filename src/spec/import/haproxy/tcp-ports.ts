@@ -1,8 +1,8 @@
 import { Backend, tcpBackend } from './backends';
 import { Binding, isSameAddresses, readBinding, readBindOptions } from './binds';
 import { Ledger, Obstacle, refuseAny } from './ledger';
-import { Original } from './original';
-import { says, titleOf } from './words';
+import { isOfBackend, Original } from './original';
+import { says } from './words';
 import { begins, Section } from '../../../haproxy-cfg/parse';
 
 /** A frontend that sends all its connections to one backend. */
@@ -18,9 +18,9 @@ export function readTcpPort(section: Section, original: Original): TcpPort {
   const binds = lines.filter((line) => begins(line, 'bind'));
   const fallback = lines.filter((line) => begins(line, 'default_backend')).at(-1);
   const isListen = section.keyword === 'listen';
-  // The own lines of a listen section are judged as its backend's.
-  const others = lines.filter((line) => !binds.includes(line) && line !== fallback && !(isListen && section.directives.includes(line)));
-  refuseAny(others, (line) => !says(line, /^timeout (?:client|http-\S+) /), 'has no prop in a TCP port');
+  // The rest of a listen section is judged as its backend's.
+  const others = lines.filter((line) => !binds.includes(line) && (isListen ? !isOfBackend(line) : line !== fallback));
+  refuseAny(others, (line) => !says(line, /^timeout client /), 'has no prop in a TCP port');
   binds.forEach((bind) => readBindOptions(bind));
 
   const binding = readBinding(binds, original, ledger);
@@ -29,10 +29,7 @@ export function readTcpPort(section: Section, original: Original): TcpPort {
     throw new Obstacle(section.header, 'it does not lead from a port to one backend section');
   }
   const backend = tcpBackend(target, section, original);
-  if (backend.settings.rawConfig) {
-    throw new Obstacle(target.header, `${titleOf(target)} has lines that have no prop in a TCP port`);
-  }
-  ledger.carry(...lines.filter((line) => line === fallback || begins(line, 'timeout')));
+  ledger.carry(...lines.filter((line) => line === fallback || begins(line, 'timeout', 'client')));
   return { ...binding, section, backend, ledger };
 }
 

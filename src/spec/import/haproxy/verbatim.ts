@@ -1,7 +1,7 @@
 import { Ledger } from './ledger';
 import { hintsAtSecret } from './secrets';
 import { isPreprocessorLine } from './words';
-import { HaproxyConfig, isProxy, Section } from '../../../haproxy-cfg/parse';
+import { globalDirectives, HaproxyConfig, isProxy, Section } from '../../../haproxy-cfg/parse';
 
 /** The lines of a section, with the comments just above it. */
 export interface Span {
@@ -41,30 +41,38 @@ export function keptSections(config: HaproxyConfig, isTranslated: (section: Sect
   const proxies = config.sections.filter(isProxy);
   const [needed, used] = [proxies.filter((proxy) => !isTranslated(proxy)), proxies].map(inherited);
   const spans = spansOf(config).filter(({ section }) => (section.keyword === 'defaults' ? needed.has(section) || !used.has(section) : !isTranslated(section)));
-  return spans.length === 0 ? undefined : textOf(config, spans, ledger);
+  // A proxy with no defaults above it would inherit the edge's.
+  const reset = spans.some(({ section }) => isProxy(section) && !section.defaults) ? 'defaults\n\n' : '';
+  return spans.length === 0 ? undefined : reset + textOf(config, spans, ledger);
 }
 
-/** The whole config, as one text. */
+/** The whole config, but for its global `maxconn`: HAProxy takes only one, and that is the edge's. */
 export function keptConfig(config: HaproxyConfig, ledger: Ledger): string {
   const [span, ...others] = spansOf(config);
   const first = Math.min(span.first, config.lines.findIndex(isPreprocessorLine) + 1 || Infinity);
-  return textOf(config, [{ ...span, first }, ...others], ledger, true);
+  const omitted = new Set(globalDirectives(config, 'maxconn').map(({ line }) => line));
+  return `defaults\n\n${textOf(config, [{ ...span, first }, ...others], ledger, omitted)}`;
 }
 
-function textOf({ lines }: HaproxyConfig, spans: Span[], ledger: Ledger, mayLackDefaults = false): string {
+/** The comments at the ends of a section's lines. */
+export function remarksIn({ lines }: HaproxyConfig, { header, directives }: Section): string[] {
+  return [header, ...directives].map(({ line, end }) => lines[line - 1].slice(end).replace(/^[\s#]+/, '').trimEnd()).filter((text) => text && !hintsAtSecret(text));
+}
+
+function textOf({ lines }: HaproxyConfig, spans: Span[], ledger: Ledger, omitted = new Set<number>()): string {
   const texts = spans.map(({ section, first, last }) => {
     const ends = new Map([section.header, ...section.directives].map(({ line, end }) => [line, end]));
     return lines.slice(first - 1, last).flatMap((text, index) => {
       const line = first + index;
       const end = ends.get(line) ?? (isPreprocessorLine(text) ? text.length : 0);
-      if (end > 0) {
+      if (omitted.has(line)) {
+        return [];
+      } else if (end > 0) {
         ledger.keep({ line });
       }
       const isComment = /^\s*(?:#|$)/.test(text.slice(end));
       return isComment && !hintsAtSecret(text.slice(end)) ? text.slice(0, end) + text.slice(end).trimEnd() : text.slice(0, end) || [];
     }).join('\n').replace(/\n+$/, '');
   });
-  // A proxy with no defaults above it would inherit the edge's.
-  const needsDefaults = mayLackDefaults || spans.some(({ section }) => isProxy(section) && !section.defaults);
-  return `${[...needsDefaults ? ['defaults'] : [], ...texts].join('\n\n')}\n`;
+  return `${texts.join('\n\n')}\n`;
 }

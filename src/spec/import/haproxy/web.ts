@@ -75,9 +75,9 @@ export function readWeb(section: Section, original: Original, readsAccess: boole
 
 function readHttpSide(section: Section, hop: Directive | undefined, original: Original, readsAccess: boolean, ledger: Ledger): HttpSide {
   if (section.keyword !== 'frontend' || !original.isHttp(section)) {
-    throw new Obstacle(section.header, `${titleOf(section)} is not a frontend in HTTP mode`);
+    throw new Obstacle(section.header, original.isHttp(section) ? 'routes are made of frontends, and not of listen sections' : `${titleOf(section)} decrypts, but not HTTP`);
   }
-  const all = original.linesOf(section, 'frontend', ledger);
+  const all = original.linesOf(section, 'frontend', ledger, true);
   const binds = all.filter((line) => begins(line, 'bind'));
   const certificates = binds.map((bind) => readBindOptions(bind, 'ssl', ...bind === hop ? ['accept-proxy'] : [])).filter((paths) => paths.length > 0);
   const [http, https] = [false, true].map((isTls) => readBinding(binds.filter((bind) => bind !== hop && bind.words.includes('ssl') === isTls), original, ledger));

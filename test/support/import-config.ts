@@ -1,0 +1,82 @@
+import { mkdirSync } from 'fs';
+import { dirname, join } from 'path';
+import { requestFor } from './analysis';
+import { certificate, temporaryDirectory, writeFiles } from './files';
+import { complaints, Haproxy } from './haproxy';
+import { compareRouters } from '../../src/analysis/diff/compare';
+import { reportOf } from '../../src/analysis/diff/report';
+import { explain } from '../../src/analysis/explain';
+import { ConfigSource } from '../../src/analysis/haproxy/config-source';
+import { HaproxyRouter } from '../../src/analysis/haproxy/router';
+import { routingOfFiles } from '../../src/analysis/routing';
+import { parseConfig } from '../../src/haproxy-cfg/parse';
+import { importConfig } from '../../src/spec/import/haproxy/import-config';
+import { asSpec, synthImported } from '../../src/spec/import/imported';
+
+export function sourceOf(text: string, beside: Record<string, string> = {}): ConfigSource {
+  return { name: 'haproxy.cfg', config: parseConfig(text), sourceOf: (line) => `old.cfg:${line}`, file: (path) => beside[path.split('/').at(-1)!] };
+}
+
+/** A config's import, synthesized. */
+export function imported(text: string, beside: Record<string, string> = {}) {
+  const source = sourceOf(text, beside);
+  const result = importConfig(source);
+  const output = synthImported(result.charts);
+  const [router] = routingOfFiles(output).routers;
+  const [edge, ...routes] = result.charts[0].constructs.map(({ props }): any => props);
+  return {
+    ...result,
+    source,
+    edge,
+    routes,
+    router,
+    spec: asSpec(result.charts),
+    files: Object.fromEntries([...output].map(([name, bytes]) => [name, bytes.toString()])),
+    hosts: routes.flatMap(({ hosts }): string[] => hosts),
+    diff: () => reportOf(compareRouters([[new HaproxyRouter(source), router]])),
+    linesWith: (rule: string) => result.findings.filter((finding) => finding.rule === rule).map((finding) => Number(finding.source.split(':')[1])),
+    /** Where a request such as `https://x host=a.example.com` goes. */
+    fate(request: string) {
+      const [url, ...parts] = request.split(' ');
+      const { action, backends, status } = explain(router, requestFor(url, Object.fromEntries(parts.map((part) => part.split('=')))));
+      return backends[0]?.name ?? [action, status].filter(Boolean).join(' ');
+    },
+  };
+}
+
+export type ImportResult = ReturnType<typeof imported>;
+
+/** The kinds of line that props can stand for. Any other must be in the result, or have a finding. */
+const CARRIABLE = new RegExp(`^(?:${[
+  'global|defaults|frontend|backend|listen|bind|server|default-server|mode|acl|use_backend|default_backend|timeout|maxconn|user|group|log|balance',
+  'option (?:httplog|tcplog|dontlognull|forwardfor)|ssl-default-bind-options ssl-min-ver TLSv1.2|default-path config',
+  'tcp-request inspect-delay 5s|tcp-request content accept|http-request deny|http-(?:request|response) (?:set|add|del)-header|(?:http-request )?redirect scheme https',
+].join('|')})(?: |$)`);
+
+/** The lines that the import neither carries, nor keeps, nor reports. */
+export function linesUnaccountedFor({ source: { config }, fates, findings, files }: ImportResult): string[] {
+  const spell = (text: string) => (/^\s*\./.test(text) ? text.trim() : parseConfig(`global\n${text}`).sections
+    .flatMap(({ header, directives }) => [header, ...directives]).slice(1).map(({ words }) => words.join(' '))[0]);
+  const written = new Set(files['haproxy.cfg'].split('\n').map(spell));
+  const reported = new Set(findings.map(({ source }) => source));
+  return config.lines.flatMap((text, index) => {
+    const [words, fate] = [spell(text), fates.get(index + 1)];
+    const isAccounted = !words || (fate && { carried: CARRIABLE.test(words), kept: written.has(words), reported: reported.has(`old.cfg:${index + 1}`) }[fate]);
+    return isAccounted ? [] : `${index + 1} (${fate}): ${text}`;
+  });
+}
+
+let pem: string | undefined;
+
+/** What `haproxy -c` has against the result, with its servers on loopback and stand-ins for the VM's files and user. */
+export function complaintsOf(haproxy: Haproxy, { files }: ImportResult, environment: Record<string, string> = {}) {
+  const root = temporaryDirectory();
+  const variables = Object.entries(environment).map(([name, value]) => `setenv ${name} '${value}'\n`).join('');
+  const config = files['haproxy.cfg'].replace(/^global\n/m, `global\n${variables}`).replace(/\b192\.0\.2\./g, '127.0.2.').replace(/^\s*(?:user|group) haproxy$/gm, '');
+  pem ??= Object.values(certificate('any')).join('');
+  for (const [, path] of config.matchAll(/\/etc\/haproxy\/([\w/.-]+)/g)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFiles(root, { [path]: path.endsWith('.pem') ? pem : '' });
+  }
+  return complaints(haproxy, { ...files, 'haproxy.cfg': config }, root);
+}
