@@ -40,10 +40,11 @@ export function relocate(text: string, root: string) {
 }
 
 /** What `haproxy -c` complains of. */
-export function complaints(haproxy: Haproxy, files: Record<string, string>, root = temporaryDirectory()): string[] {
+export function complaints(haproxy: Haproxy, files: Record<string, string>, root = temporaryDirectory(), variables = {}): string[] {
   for (const [name, text] of Object.entries(files)) {
     writeFileSync(join(root, name), relocate(text, root));
   }
-  const { status, stderr } = spawnSync(haproxy.path, ['-c', '-f', 'haproxy.cfg'], { cwd: root, encoding: 'utf8', env: { HAPROXY_POD_IP: '127.0.0.1' } });
+  const env = { HAPROXY_POD_IP: '127.0.0.1', ...variables };
+  const { status, stderr } = spawnSync(haproxy.path, ['-c', '-f', 'haproxy.cfg'], { cwd: root, encoding: 'utf8', env });
   return [...stderr.split('\n').filter((line) => /^\[(ALERT|WARNING)/.test(line)), ...status === 0 ? [] : [`exit ${status}`]];
 }

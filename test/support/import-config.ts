@@ -1,13 +1,12 @@
 import { mkdirSync } from 'fs';
-import { dirname, join } from 'path';
+import { dirname, extname, join } from 'path';
 import { requestFor } from './analysis';
 import { certificate, temporaryDirectory, writeFiles } from './files';
 import { complaints, Haproxy } from './haproxy';
-import { compareRouters } from '../../src/analysis/diff/compare';
+import { compareRoutings } from '../../src/analysis/diff/compare';
 import { reportOf } from '../../src/analysis/diff/report';
 import { explain } from '../../src/analysis/explain';
 import { ConfigSource } from '../../src/analysis/haproxy/config-source';
-import { HaproxyRouter } from '../../src/analysis/haproxy/router';
 import { routingOfFiles } from '../../src/analysis/routing';
 import { parseConfig } from '../../src/haproxy-cfg/parse';
 import { importConfig } from '../../src/spec/import/haproxy/import-config';
@@ -17,12 +16,17 @@ export function sourceOf(text: string, beside: Record<string, string> = {}): Con
   return { name: 'haproxy.cfg', config: parseConfig(text), sourceOf: (line) => `old.cfg:${line}`, file: (path) => beside[path.split('/').at(-1)!] };
 }
 
+function routingOf(files: Record<string, string>) {
+  return routingOfFiles(new Map(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])));
+}
+
 /** A config's import, synthesized. */
 export function imported(text: string, beside: Record<string, string> = {}) {
   const source = sourceOf(text, beside);
   const result = importConfig(source);
   const output = synthImported(result.charts);
-  const [router] = routingOfFiles(output).routers;
+  const routing = routingOfFiles(output);
+  const [router] = routing.routers;
   const [edge, ...routes] = result.charts[0].constructs.map(({ props }): any => props);
   return {
     ...result,
@@ -33,7 +37,7 @@ export function imported(text: string, beside: Record<string, string> = {}) {
     spec: asSpec(result.charts),
     files: Object.fromEntries([...output].map(([name, bytes]) => [name, bytes.toString()])),
     hosts: routes.flatMap(({ hosts }): string[] => hosts),
-    diff: () => reportOf(compareRouters([[new HaproxyRouter(source), router]])),
+    diff: () => reportOf(compareRoutings(routingOf({ 'haproxy.cfg': text, ...beside }), routing)),
     linesWith: (rule: string) => result.findings.filter((finding) => finding.rule === rule).map((finding) => Number(finding.source.split(':')[1])),
     /** Where a request such as `https://x host=a.example.com` goes. */
     fate(request: string) {
@@ -71,12 +75,12 @@ let pem: string | undefined;
 /** What `haproxy -c` has against the result, with its servers on loopback and stand-ins for the VM's files and user. */
 export function complaintsOf(haproxy: Haproxy, { files }: ImportResult, environment: Record<string, string> = {}) {
   const root = temporaryDirectory();
-  const variables = Object.entries(environment).map(([name, value]) => `setenv ${name} '${value}'\n`).join('');
-  const config = files['haproxy.cfg'].replace(/^global\n/m, `global\n${variables}`).replace(/\b192\.0\.2\./g, '127.0.2.').replace(/^\s*(?:user|group) haproxy$/gm, '');
+  const config = files['haproxy.cfg'].replace(/\b192\.0\.2\./g, '127.0.2.').replace(/^\s*(?:user|group) haproxy$/gm, '');
   pem ??= Object.values(certificate('any')).join('');
   for (const [, path] of config.matchAll(/\/etc\/haproxy\/([\w/.-]+)/g)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFiles(root, { [path]: path.endsWith('.pem') ? pem : '' });
+    const file = extname(path) ? path : join(path, 'any.pem');
+    mkdirSync(dirname(join(root, file)), { recursive: true });
+    writeFiles(root, { [file]: { '.pem': pem, '.http': 'HTTP/1.0 503 Sorry\r\n\r\n' }[extname(file)] ?? '' });
   }
-  return complaints(haproxy, { ...files, 'haproxy.cfg': config }, root);
+  return complaints(haproxy, { ...files, 'haproxy.cfg': config }, root, environment);
 }

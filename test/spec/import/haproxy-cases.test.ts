@@ -147,7 +147,7 @@ test('rules with missing files stay unknown, beside a route', () => {
   const { routes, edge, linesWith } = caseOf('maps-quotes-and-extras.cfg');
   expect(routes).toMatchObject([{ name: 'status', hosts: ['status.example.com'] }]);
   expect(linesWith('missing-file')).toEqual([32, 35]);
-  expectFates('maps-quotes-and-extras.cfg', { 'https://calendar.example.com': 'unknown' });
+  expectFates('maps-quotes-and-extras.cfg', { 'https://calendar.example.com': expect.stringMatching(/^unknown/) });
   expect(edge.rawConfig.httpFrontend.slice(3, 10)).toEqual([
     'http-request set-header X-Edge-Note "rack #4, row \'B\'"',
     'http-response set-header Strict-Transport-Security max-age=600;\\ includeSubDomains',

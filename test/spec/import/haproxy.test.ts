@@ -58,10 +58,26 @@ describe('routes', () => {
   });
 
   test.each([
-    ['a prefix that ends within a segment', ['use_backend other if { hdr(host) -i a.example.com } { path_beg /admin }', A]],
-    ['a restriction by path', ['http-request deny if { hdr(host) -i a.example.com } { path_reg ^/admin }', A]],
+    ['a prefix that ends within a segment', 'other', ['use_backend other if { hdr(host) -i a.example.com } { path_beg /adm }']],
+    ['a restriction by path', 'deny 403', ['http-request deny if { hdr(host) -i c.example.com } || { path_beg /adm } { hdr(host) -i a.example.com }']],
+    ['a restriction by a named ACL', 'deny 403', ['acl tls hdr(host) -i a.example.com c.example.com', 'http-request deny if tls { path_beg /adm }']],
+    ['a redirect', 'redirect 302', ['redirect location /new if { hdr(host) -i a.example.com } { path /admin }']],
+    ['a restriction that a rule for every host would get round', 'deny 403', [
+      'http-request deny if { hdr(host) -i a.example.com } !{ src 10.0.0.0/8 }', 'use_backend other if { path_beg /adm }',
+    ]],
+  ])('a host with %s is a route, and no spelling of it gets round the kept rule', (_, expected, rules) => {
+    const { hosts, routes, fate, linesWith } = importOf([...rules, A]);
+    expect([hosts, routes[0].access, linesWith('widened-rule').length]).toEqual([['a.example.com'], undefined, 1]);
+    for (const host of ['a.example.com', 'A.example.com.:443']) {
+      expect(fate(`https://a.example.com/admin host=${host}`)).toBe(expected);
+    }
+    expect(fate('https://a.example.com/ source=10.0.0.1')).toBe('app_a');
+  });
+
+  test.each([
+    ['a rule for responses', ['http-response del-header Server if { req.hdr(host) -i a.example.com }', A]],
+    ['a restriction in lower case only', ['http-request deny if { hdr(host) a.example.com } { path_beg /admin }', A]],
     ['a password', ['http-request auth if { hdr_beg(host) -i a. } !{ http_auth(staff) }', A]],
-    ['a restriction that a rule for every host would get round', ['http-request deny if { hdr(host) -i a.example.com } !{ src 10.0.0.0/8 }', 'use_backend other if { path_reg x }', A]],
     ['a rule for one of its ports', [A, 'use_backend other if { hdr(host) -i a.example.com:8443 }']],
   ])('a host with %s is no route, and others still are', (_, rules) => {
     const { hosts, linesWith } = importOf([...rules, B]);
@@ -85,7 +101,7 @@ describe('routes', () => {
     ['a rule in an .if block', ['.if defined(X)', A, '.endif']],
     ['a section in an .if block', [A], { rest: '.if defined(X)\nbackend c\n.endif' }],
     ['a restriction in defaults', [A], { defaults: ['stats auth "${USER}"'] }],
-  ])('a frontend with %s is kept whole', (_, rules, parts) => {
+  ])('a frontend with %s is kept whole', (_, rules, parts = {}) => {
     const { routes, diff, linesWith, edge } = importOf(rules, parts);
     expect([routes, diff().differences, linesWith('kept-section').length, edge.maxConnections]).toEqual([[], [], 1, 100]);
   });
@@ -94,7 +110,14 @@ describe('routes', () => {
     const backend = ['server one 192.0.2.1:443 ssl verify none sni req.hdr(host)'];
     const rest = 'frontend inside\nbind :8080\ndefault_backend app_a';
     expect(importOf([A], { backend, rest }).routes[0].rules[0].backends[0].rawOptions).toBe('ssl verify none sni req.hdr(host)');
-    expect(importOf(['http-request deny if { hdr(host) -i a.example.com } { src 10.0.0.1 }', A, B], { rest }).hosts).toEqual(['b.example.com']);
+    const { fate } = importOf(['http-request deny if { hdr(host) -i a.example.com } { src 10.0.0.1 }', A], { rest });
+    expect([fate('https://a.example.com source=10.0.0.1'), fate('http://a.example.com:8080 source=10.0.0.1')]).toEqual(['deny 403', 'app_a']);
+  });
+
+  test('a backend keeps its forwardfor only where a kept frontend needs it', () => {
+    const backend = ['option forwardfor', 'server one 192.0.2.1:80'];
+    const linesOf = (rest: string) => importOf([A], { backend, rest }).routes[0].rules[0].rawConfig;
+    expect(['', 'frontend inside\nbind :8080\ndefault_backend app_a'].map(linesOf)).toEqual([undefined, ['option forwardfor']]);
   });
 
   test('a kept proxy with no defaults inherits none from the edge', () => {
@@ -135,12 +158,42 @@ test('secrets are in neither the spec nor a finding, and each is an error', () =
   expect([result.spec.includes('stats auth "admin:${EDGE_SECRET_5}"'), linesUnaccountedFor(result)]).toEqual([true, []]);
 });
 
+test.each([
+  'http-request deny unless { http_auth_bearer -m str hunter }',
+  'http-request deny if !{ req.cook(session_token) hunter }',
+  'http-request deny unless { hdr(cookie) -m sub token=hunter }',
+  'http-request set-var(txn.secret) str(hunter)',
+  'http-request set-header X-Pass hunter',
+  'http-request set-header X-Signature %[path,hmac(sha256,hunter),hex]',
+  'http-request deny unless { http_auth_bearer,jwt_verify(HS256,"hunter") -m int 1 }',
+  'http-request replace-header Authorization .* hunter',
+  'http-request set-query %[query]&api_key=hunter',
+  'option httpchk GET /health?token=hunter',
+  'http-check send hdr Authorization "Basic hunter"',
+  'tcp-check send AUTH\\ hunter\\r\\n',
+  'dynamic-cookie-key hunter',
+])('the secret in %s is left out', (line) => {
+  const { spec, findings, linesWith } = imported(configOf([A], { backend: [line, 'server one 192.0.2.1:80'] }));
+  expect(spec + JSON.stringify(findings)).not.toContain('hunter');
+  expect(linesWith('secret-removed')).toEqual([12]);
+});
+
+test.each([
+  'http-request deny unless { hdr(authorization) -m found }',
+  'http-request set-var(txn.token) http_auth_bearer',
+  'http-request set-header X-Token %[var(txn.token)]',
+  'http-request set-header X-Bypass yes',
+  'http-request deny unless { var(txn.token),jwt_verify(RS256,"/etc/haproxy/public.pem") -m int 1 }',
+])('%s has no secret', (line) => {
+  expect(imported(configOf([A], { backend: [line, 'server one 192.0.2.1:80'] })).linesWith('secret-removed')).toEqual([]);
+});
+
 describeWithHaproxy('an import', (haproxy) => {
   test('with secrets is refused until each is in the environment', () => {
     const result = imported(WITH_SECRETS);
     const secrets = Object.fromEntries([1, 2, 3, 4, 5].map((number) => [`EDGE_SECRET_${number}`, 'a b#$,)']));
     expect(complaintsOf(haproxy, result, secrets)).toEqual([]);
-    expect(complaintsOf(haproxy, result, { ...secrets, EDGE_SECRET_5: '' }).join()).toContain('Set EDGE_SECRET_5');
+    expect(complaintsOf(haproxy, result, { ...secrets, EDGE_SECRET_5: '' }).join()).toMatch(/presetenv.*exit 1/);
     expect(complaintsOf(haproxy, result).join()).toContain('Set EDGE_SECRET_1');
   });
 

@@ -17,6 +17,8 @@ export interface Test {
 /** An ACL in a condition. It holds if one of its tests does. */
 export interface Term {
   readonly name?: string;
+  /** For one with no name, the positions of its braces among the rule's words. */
+  readonly braces?: [number, number];
   readonly negated: boolean;
   readonly tests: Test[];
 }
@@ -53,7 +55,12 @@ export class Acls {
   }
 
   public namesIn(directive: Directive): string[] {
-    return this.conditionOf(directive).alternatives.flat().flatMap(({ name }) => name ?? []);
+    return this.termsIn(directive).flatMap(({ name }) => name ?? []);
+  }
+
+  /** The lists of whole hosts in a rule for requests. They can be made to take every spelling of a host. */
+  public hostTermsIn(directive: Directive): Term[] {
+    return /^(?:http-request|redirect|use_backend)$/.test(directive.words[0]) ? this.termsIn(directive).filter(hostsOf) : [];
   }
 
   /** Whether a rule could take some request for a host, however that is spelled. */
@@ -69,24 +76,29 @@ export class Acls {
    *
    * A client can put any text after the colon, so a rule that exempts other hosts always could: `admin.example.com:.org`
    * ends in `.org`.
+   *
+   * @param widened the terms that will take every spelling
    */
-  public dependsOnSpelling(directive: Directive, host: string): boolean {
-    const { unless, alternatives } = this.conditionOf(directive);
+  public dependsOnSpelling(directive: Directive, host: string, widened: Term[] = []): boolean {
+    const { unless } = this.conditionOf(directive);
     const exempts = ({ negated }: Term): boolean => negated !== unless || directive.words.includes('allow') || directive.words.includes('accept');
-    return alternatives.flat().some((term) => term.tests.some((test) => test.readsHost && (test.subject !== 'host' || exempts(term) || mayMatch(test, host))));
+    return this.termsIn(directive).some((term) => term.tests.some((test) =>
+      test.readsHost && (test.subject !== 'host' || exempts(term) || (!widened.includes(term) && mayMatch(test, host)))));
   }
 
   /** Whether a rule singles out one port of a host. */
   public namesPortOf(directive: Directive, host: string): boolean {
-    return this.testsIn(directive).some((test) => test.subject === 'host' && mayMatch({ ...test, values: test.values.filter((value) => value.includes(':')) }, host));
+    return this.termsIn(directive).flatMap(({ tests }) => tests)
+      .some((test) => test.subject === 'host' && mayMatch({ ...test, values: test.values.filter((value) => value.includes(':')) }, host));
   }
 
-  private testsIn(directive: Directive): Test[] {
-    return this.conditionOf(directive).alternatives.flat().flatMap(({ tests }) => tests);
+  private termsIn(directive: Directive): Term[] {
+    return this.conditionOf(directive).alternatives.flat();
   }
 
   private read(directive: Directive): Condition {
     const [keyword, ...words] = begins(directive, 'acl') ? [] : directive.words.slice(conditionStart(directive));
+    const offset = directive.words.length - words.length;
     const alternatives: Term[][] = [[]];
     for (let index = 0, negated = false; index < words.length; index++) {
       const word = words[index].replace(/^!+/, '');
@@ -95,7 +107,7 @@ export class Acls {
         alternatives.push([]);
       } else if (word === '{') {
         const end = words.includes('}', index) ? words.indexOf('}', index) : words.length;
-        alternatives.at(-1)!.push({ negated, tests: [readTest(words.slice(index + 1, end), directive)] });
+        alternatives.at(-1)!.push({ braces: [offset + index, offset + end], negated, tests: [readTest(words.slice(index + 1, end), directive)] });
         [index, negated] = [end, false];
       } else if (word) {
         alternatives.at(-1)!.push({ name: word, negated, tests: this.tests.get(word) ?? [] });

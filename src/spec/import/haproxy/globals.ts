@@ -6,6 +6,8 @@ import { begins, Directive, globalDirectives } from '../../../haproxy-cfg/parse'
 
 /** What every edge on a VM has. */
 const IMPLIED = /^(?:default-path config|log \/dev\/log local0|ssl-default-bind-options ssl-min-ver TLSv1\.2)$/;
+/** What the edge's lowest version already says. HAProxy would warn of both together. */
+const OLD_VERSIONS_OFF = / no-(?:sslv3|tlsv1[01])\b/g;
 
 export interface Globals {
   readonly maxConnections?: number;
@@ -29,8 +31,13 @@ export function readGlobals(original: Original, staysWhole: boolean, ledger: Led
   const carried = [...limit ? [limit] : [], ...isUsual ? identity : []];
   ledger.carry(...carried);
   for (const line of original.directives.filter((one) => says(one, /^(?:ssl-default-bind-options|bind) .*\bno-(?:sslv3|tlsv1[0-3])\b/))) {
-    const isLost = says(line, /\bno-tlsv1[23]\b/);
-    ledger.report(line, isLost ? 'lost-restriction' : 'not-carried', `HAProxy ignores no-sslv3 and no-tlsv1x beside the edge's "ssl-min-ver TLSv1.2"${isLost ? ', so a version that this line turns off is on again' : ''}. Use ssl-min-ver and ssl-max-ver.`, isLost ? 'error' : 'warning');
+    const cause = 'The edge sets "ssl-min-ver TLSv1.2", which takes the place of no-sslv3 and no-tlsv1x.';
+    if (says(line, /\bno-tlsv1[23]\b/)) {
+      const message = `${cause} A version that this line turns off is on again. Use ssl-min-ver and ssl-max-ver.`;
+      ledger.report(line, 'lost-restriction', message, 'error');
+    } else {
+      ledger.report(line, 'tls-versions', `${cause} The versions that this line turns off stay off.`);
+    }
   }
 
   const rawLines = spansOf(config).filter(({ section }) => section.keyword === 'global' && !staysWhole).flatMap(({ section, last }) => {
@@ -46,7 +53,9 @@ export function readGlobals(original: Original, staysWhole: boolean, ledger: Led
         ledger.carry(directive);
         return [];
       }
-      return directive && !carried.includes(directive) && !begins(directive, 'maxconn') ? original.keep(directive, ledger) : [];
+      const kept = directive && !carried.includes(directive) && !begins(directive, 'maxconn') ? [original.keep(directive, ledger)] : [];
+      return kept.map((one) => (one.startsWith('ssl-default-bind-options ') ? one.replace(OLD_VERSIONS_OFF, '') : one))
+        .filter((one) => one !== 'ssl-default-bind-options');
     });
   });
   return { maxConnections: limit && Number(limit.words[1]), vm: isUsual ? { user } : { switchUser: false }, rawLines };

@@ -28,8 +28,11 @@ export function claimsOf(directive: Directive, acls: Acls): Claim[] | undefined 
   const claims = alternatives.map((terms) => {
     const hostTerm = terms.find(hostsOf);
     const others = terms.filter((term) => term !== hostTerm);
-    const paths = others.length === 0 ? [EVERY_PATH] : others.length === 1 ? pathsOf(others[0]) : undefined;
-    return hostTerm && paths && hostsOf(hostTerm)!.flatMap((host) => paths.map((path) => ({ directive, host, ...path })));
+    if (!hostTerm || others.length > 1) {
+      return undefined;
+    }
+    const paths = others.length === 0 ? [EVERY_PATH] : pathsOf(others[0]);
+    return paths && hostsOf(hostTerm)!.flatMap((host) => paths.map((path) => ({ directive, host, ...path })));
   });
   return !unless && claims.every(Boolean) ? claims.flatMap((some) => some!) : undefined;
 }

@@ -27,8 +27,8 @@ interface Restriction extends RouteAccess {
  * Chooses the hosts of an HTTP frontend that become routes.
  *
  * The lines that stay run either before all routes or after them, and they see Host as it was sent while routes see it
- * tidied. So a host becomes a route only if no such line could tell the difference: `admin.example.com:443` must not
- * slip past a `deny` for `admin.example.com` and then find the route.
+ * tidied. So a host becomes a route only if no such line could tell the difference, once its lists of hosts are
+ * widened: `admin.example.com:443` must not slip past a `deny` for `admin.example.com` and then find the route.
  */
 export class HttpRoutes {
   /** Why each `use_backend` that stays does. */
@@ -40,7 +40,10 @@ export class HttpRoutes {
   private readonly aclsOf = memoized((section: Section) => new Acls(section));
   private readonly obstacleIn = memoized((section: Section | undefined): string | undefined => {
     const result = section?.keyword === 'backend' ? attempt(() => httpBackend(section, [], this.original)) : undefined;
-    return !result ? 'it names no backend section' : result instanceof Obstacle ? result.reason : undefined;
+    if (result instanceof Obstacle) {
+      return result.reason;
+    }
+    return result ? undefined : 'it names no backend section';
   });
 
   constructor(private readonly lines: Directive[], private readonly acls: Acls, private readonly original: Original, readsAccess: boolean) {
@@ -103,10 +106,13 @@ export class HttpRoutes {
   private giveUpSomeHosts(): boolean {
     const count = this.claims.size + this.restrictions.size;
     const byHost = this.claimsByHost();
-    const routed = new Set(byHost.map(([{ host }]) => host));
-    [...this.restrictions].filter(([, { hosts }]) => !hosts.every((host) => routed.has(host))).forEach(([line]) => this.restrictions.delete(line));
     const staying = this.lines.filter((line) => !this.has(line) && !begins(line, 'acl') && !begins(line, 'default_backend'));
     const reasons = byHost.map((claims) => this.obstacleFor(claims, staying));
+    const restrictable = new Set(byHost
+      .filter((claims, index) => !reasons[index] && this.restrictionsOn(claims[0].host).length > 0 && this.canRestrict(claims, staying))
+      .map(([{ host }]) => host));
+    [...this.restrictions].filter(([, { hosts }]) => !hosts.every((host) => restrictable.has(host)))
+      .forEach(([line]) => this.restrictions.delete(line));
     byHost.forEach((claims, index) => claims.filter(({ directive }) => reasons[index] && this.claims.delete(directive))
       .forEach(({ directive }) => this.reasons.set(directive, reasons[index]!)));
     return this.claims.size + this.restrictions.size < count;
@@ -119,7 +125,8 @@ export class HttpRoutes {
     const rules = pathRulesOf(claims, this.fallback);
     const inTheWay = staying.find((line) => (this.isFallback(line)
       ? (line.line < settledAt && acls.mayApply(line, host)) || acls.namesPortOf(line, host)
-      : acls.dependsOnSpelling(line, host) || (begins(line, 'use_backend') && READS_HOST.test(line.words[1] ?? ''))
+      : acls.dependsOnSpelling(line, host, acls.hostTermsIn(line))
+        || (begins(line, 'use_backend') && READS_HOST.test(line.words[1] ?? ''))
         || (!claims.every(takesEveryPath) && says(line, /^http-request (?:\w+-path|normalize-uri)/))));
     if (inTheWay || !rules) {
       return inTheWay ? `line ${inTheWay.line} also decides about ${host}, and is not part of a route` : `a route cannot leave some paths of ${host} unserved`;
@@ -127,15 +134,13 @@ export class HttpRoutes {
     const backends = rules.map(({ directive }) => original.backendOf(directive));
     const unfit = backends.map(this.obstacleIn).find(Boolean);
     const picky = backends.flatMap((section) => section?.directives.filter((line) => this.aclsOf(section).dependsOnSpelling(line, host)) ?? []);
-    if (unfit || picky.length > 0) {
-      return unfit ?? `line ${picky[0].line} depends on how ${host} is spelled`;
-    }
-    return this.restrictionsOn(host).length > 0 && !this.canRestrict(host, backends as Section[], staying)
-      ? `the restriction on ${host} would not hold for the same requests in a route` : undefined;
+    return unfit ?? (picky.length > 0 ? `line ${picky[0].line} depends on how ${host} is spelled` : undefined);
   }
 
   /** A route's `access` is enforced in its backends, so all the host's requests, and no others, must get that far. */
-  private canRestrict(host: string, backends: Section[], staying: Directive[]): boolean {
+  private canRestrict(claims: Claim[], staying: Directive[]): boolean {
+    const { host } = claims[0];
+    const backends = pathRulesOf(claims, this.fallback)!.map(({ directive }) => this.original.backendOf(directive)!);
     const access = JSON.stringify(this.accessOf(host));
     const isAlike = (line: Directive): boolean => this.claims.get(line)?.every((claim) => JSON.stringify(this.accessOf(claim.host)) === access) ?? false;
     const answersFirst = (line: Directive): boolean => !this.isFallback(line) && this.acls.mayApply(line, host)

@@ -71,8 +71,8 @@ function translate(source: ConfigSource, ledger: Ledger): ImportedChart[] {
   }
   ledger.add(draft.ledger);
   for (const section of config.sections.filter((one) => isFrontend(one) && !draft.translated.has(one))) {
-    const reason = reasons.get(section) ?? "the edge's own ports, addresses or backends are another section's";
-    ledger.remark(section.header, 'kept-section', `The ${titleOf(section)} section is kept in the edge's rawConfig, because ${reason}.`);
+    const reason = reasons.get(section) ?? "the edge's own frontends stand for another section, with other ports, addresses or rules";
+    ledger.remark(section.header, 'kept-section', `The section ${titleOf(section)} is kept in the edge's rawConfig, because ${reason}.`);
   }
   return draft.charts;
 }

@@ -104,8 +104,8 @@ export class Original {
   }
 
   /** Whether all the rules that may lead to a backend are in one frontend. */
-  public hasOneFrontend({ name }: Section): boolean {
-    return new Set([...this.switchesTo(name), ...this.dynamicSwitches].map((line) => this.owners.get(line))).size <= 1;
+  public hasOneFrontend(backend: Section): boolean {
+    return this.frontendsOf(backend).length <= 1;
   }
 
   /**
@@ -129,7 +129,7 @@ export class Original {
     ledger.carry(...section.directives.filter((line) => says(line, IMPLIED)));
     const isHttp = this.isHttp(section);
     const needed = inherited.filter((line) => !this.sharedTexts.has(spell(line)) && !says(line, other) && (isHttp || !says(line, OF_HTTP)));
-    return [...needed, ...section.directives].filter((line) => !says(line, IMPLIED) && !this.isDoneByEdge(line, ledger));
+    return [...needed, ...section.directives].filter((line) => !says(line, IMPLIED) && !this.isDoneByEdge(line, section, ledger));
   }
 
   /** A line's words as they were written, for a `rawConfig`. */
@@ -138,9 +138,19 @@ export class Original {
     return writtenWords(this.config, directive).join(' ');
   }
 
+  private frontendsOf({ name }: Section): Section[] {
+    return [...new Set([...this.switchesTo(name), ...this.dynamicSwitches].flatMap((line) => this.owners.get(line) ?? []))];
+  }
+
   /** The edge sets X-Forwarded-For itself, and a second one would be a change. */
-  private isDoneByEdge(directive: Directive, ledger: Ledger): boolean {
+  private isDoneByEdge(directive: Directive, section: Section, ledger: Ledger): boolean {
     if (!begins(directive, 'option', 'forwardfor') || directive.words.includes('header')) {
+      return false;
+    }
+    const frontends = section.keyword === 'backend' ? this.frontendsOf(section) : [];
+    if (frontends.length > 1 && frontends.some((frontend) => !this.setting(frontend, 'option', 'forwardfor'))) {
+      const message = "A kept frontend needs this line. What comes through the edge has the client's address in X-Forwarded-For twice.";
+      ledger.remark(directive, 'forwarded-headers', message);
       return false;
     }
     if (directive.words.length > 2) {

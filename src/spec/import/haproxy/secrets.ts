@@ -2,11 +2,18 @@ import { Ledger } from './ledger';
 import { writtenWords } from './words';
 import { Directive, HaproxyConfig } from '../../../haproxy-cfg/parse';
 
-const SECRET_NAME = /authorization|password|passwd|secret|token|api[-_]?key|(?:auth|access|private)[-_]key/i;
+const SECRET_NAME = /authorization|passw(?:or)?d|(?<![a-z])(?:pass|pwd?)(?![a-z])|secret|token|api[-_]?key|(?:auth|access|private)[-_]key/i;
 const BEFORE_SECRET = /^(?:(?:insecure-)?password|dynamic-cookie-key|cluster-secret)$/;
-const BEFORE_NAME = /^(?:(?:set|add)-header|hdr|(?:pre)?setenv)$/;
-const NAMED_SAMPLE = /^(?:req\.)?(?:f?hdr|urlp|url_param|cook)\w*\(([^)]*)\)/;
-const HOLDS_SECRET = /authorization: *\S|^AUTH \S|:\/\/[^/:@]+:[^/@]+@/i;
+const BEFORE_NAME = /^(?:(?:set|add)-header|hdr|(?:pre)?setenv|set-var(?:-fmt)?)$/;
+const NAMED_SAMPLE = /^(?:req\.)?(?:f?hdr|urlp|url_param|cook|var)\w*\(([^)]*)\)|^(http_auth_(?:pass|bearer))/;
+const HOLDS_SECRET = new RegExp([
+  /authorization: *\S|^AUTH \S|:\/\/[^/:@]+:[^/@]+@/,
+  /(?:passw(?:or)?d|secret|token|api[-_]?key)=[^%&\s]/,
+  // A key is written in place, unless it is a variable or a file.
+  /\b(?:hmac|jwt_verify)\([^,]*,(?!["']?(?:\/|(?:proc|sess|txn|req|res)\.))/,
+].map(({ source }) => source).join('|'), 'i');
+/** A value that is worked out from the request. */
+const COMPUTED = /^(?:\w+ )?%\[(?!.*\bstr\()[^\]]*\]$/;
 
 export interface WithoutSecrets {
   readonly lines: string[];
@@ -29,24 +36,31 @@ export function removeSecrets(config: HaproxyConfig, ledger: Ledger): WithoutSec
     });
     if (own.length > 0) {
       lines[directive.line - 1] = /^\s*/.exec(lines[directive.line - 1])![0] + words.join(' ');
-      ledger.report(directive, 'secret-removed', `This line has a secret, which is left out of the result. Set ${own.join(' and ')} to it in HAProxy's environment, or HAProxy will not start.`, 'error');
+      ledger.report(directive, 'secret-removed', `This line has a secret, which is left out of the result. Set ${own.join(' and ')} in HAProxy's environment to the whole word that it replaces, or HAProxy will not start.`, 'error');
     }
   }
-  return { lines, guards: variables.flatMap((name) => [`.if streq("x\${${name}}",x)`, `.alert "Set ${name} in the environment."`, '.endif']) };
+  // presetenv changes nothing that is set, and refuses an empty value. An .if would parse the value, and quote it in its errors.
+  const guardsOf = (name: string): string[] =>
+    [`.if !defined(${name})`, `.alert "Set ${name} in the environment."`, '.endif', `presetenv ${name} "\${${name}}"`];
+  return { lines, guards: variables.flatMap(guardsOf) };
 }
 
 /** Whether a comment, or a list that a line reads, may hold a secret. */
 export function hintsAtSecret(text: string): boolean {
-  return SECRET_NAME.test(text) || HOLDS_SECRET.test(text) || /\bstats\s+auth\b|http_auth|cookie-key|\b(?:pass|pwd?)\b/i.test(text);
+  return SECRET_NAME.test(text) || HOLDS_SECRET.test(text) || /\bstats\s+auth\b|http_auth|cookie-key|\bAUTH\\? \S/i.test(text);
 }
 
 function secretPositions({ words }: Directive): number[] {
   const isMatched = valuesMatchedAsSecrets(words);
   return words.flatMap((word, index) => {
     const [before, last] = [words[index - 2] ?? '', words[index - 1] ?? ''];
+    const isNamedSecret = (BEFORE_NAME.test(before) && SECRET_NAME.test(last)) || (/^set-var(?:-fmt)?\(/.test(last) && SECRET_NAME.test(last));
+    const takesSample = before === 'set-var' || last.startsWith('set-var(');
+    const isNewValue = words[index - 3] === 'replace-header' && SECRET_NAME.test(before) && !word.includes('\\');
     const isSecret = (BEFORE_SECRET.test(last) && (words[0] === 'user' ? index > 2 : index === 1))
       || (index === 2 && before === 'stats' && last === 'auth')
-      || (BEFORE_NAME.test(before) && SECRET_NAME.test(last) && !/^(?:\w+ )?%\[(?!.*\bstr\()[^\]]*\]$/.test(word))
+      || (isNamedSecret && (takesSample ? /\b(?:str|bin)\(/.test(word) : !COMPUTED.test(word)))
+      || isNewValue
       || HOLDS_SECRET.test(word)
       || isMatched.has(index);
     return isSecret ? index : [];
@@ -58,8 +72,9 @@ function valuesMatchedAsSecrets(words: string[]): Set<number> {
   const positions = new Set<number>();
   let isSecret = false;
   words.forEach((word, index) => {
-    if (words[index - 1] === '{' || (index === 2 && words[0] === 'acl')) {
-      isSecret = SECRET_NAME.test(NAMED_SAMPLE.exec(word)?.[1] ?? '') && !/_(?:cnt|len)\(/.test(word);
+    if (/^!*\{$/.test(words[index - 1]) || (index === 2 && words[0] === 'acl')) {
+      const [, name = '', credential] = NAMED_SAMPLE.exec(word) ?? [];
+      isSecret = (SECRET_NAME.test(name) || credential !== undefined) && !/_(?:cnt|len)\(|,jwt_/.test(word);
     } else if (word === '}' || (words[index - 1] === '-m' && /^(?:len|int)$/.test(word))) {
       isSecret = false;
     } else if (isSecret && !/^-[-\w]$/.test(word) && !/^-[fmu]$/.test(words[index - 1]) && !/^(?:Bearer|Basic) ?$/i.test(word)) {

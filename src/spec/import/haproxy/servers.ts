@@ -88,7 +88,7 @@ export function readServers(lines: Directive[], http: HttpUse | undefined, origi
 function readAddress(directive: Directive, ledger: Ledger): { address: string; port: number } {
   const [, host = '', port] = /^(?:ipv[46]@)?\[?(.*?)\]?:([1-9][0-9]{0,4})$/.exec(directive.words[2] ?? '') ?? [];
   if (!ADDRESS_OR_NAME.accepts(host) || !/[.:]/.test(host) || host === '0.0.0.0' || Number(port) > 65535) {
-    throw new Obstacle(directive, `the server on line ${directive.line} has no port, or neither an IP address nor a full name`);
+    throw new Obstacle(directive, `the server on line ${directive.line} needs a port, and an IP address or a name with a dot in it`);
   }
   if (!isIP(host) && !directive.words.includes('resolvers')) {
     ledger.report(directive, 'resolved-name', 'The edge looks this name up again while it runs, in DNS alone. If it comes from /etc/hosts, write its address instead.');

@@ -86,8 +86,10 @@ function readHttpSide(section: Section, hop: Directive | undefined, original: Or
   }
 
   // The edge says which scheme the client used, and add-header would say it twice.
-  const isImplied = (line: Directive): boolean => says(line, SETS_PROTO) && !line.conditional
-    && [...http ? [] : ['https'], 'https if { ssl_fc }', 'http if !{ ssl_fc }', 'http unless { ssl_fc }'].includes(line.words.slice(3).join(' '));
+  const truths = [
+    ...http ? [] : ['https'], ...certificates.length > 0 ? [] : ['http'], 'https if { ssl_fc }', 'http if !{ ssl_fc }', 'http unless { ssl_fc }',
+  ];
+  const isImplied = (line: Directive): boolean => says(line, SETS_PROTO) && !line.conditional && truths.includes(line.words.slice(3).join(' '));
   ledger.carry(...all.filter(isImplied));
   const lines = all.filter((line) => !begins(line, 'bind') && !isImplied(line));
   const behind = [...lines, ...original.config.sections.filter(({ keyword }) => keyword === 'backend').flatMap(({ directives }) => directives)];
@@ -99,7 +101,8 @@ function readHttpSide(section: Section, hop: Directive | undefined, original: Or
 
   const acls = new Acls(section);
   const routes = new HttpRoutes(lines, acls, original, readsAccess);
-  const kept = new KeptLines(section, acls, original, ledger);
+  const appRoutes = routes.routes();
+  const kept = new KeptLines(section, acls, original, ledger, new Set(appRoutes.flatMap(({ hosts }) => hosts)));
   const staying = lines.filter((line) => !routes.has(line));
   const fallbacks = staying.filter((line) => routes.isFallback(line));
   ledger.carry(...lines.filter((line) => routes.has(line)));
@@ -108,7 +111,7 @@ function readHttpSide(section: Section, hop: Directive | undefined, original: Or
     httpFrontend: kept.withAcls(staying.filter((line) => !routes.isFallback(line)), fallbacks),
     unknownHosts: fallbacks.map((line) => kept.words(line).join(' ')),
   };
-  return { http, https, certificates: certificates[0] ?? [], routes: routes.routes(), raw };
+  return { http, https, certificates: certificates[0] ?? [], routes: appRoutes, raw };
 }
 
 /** A frontend that only redirects. Its rule stays a line, because the edge's own redirect leaves out unknown hosts and ACME challenges. */
