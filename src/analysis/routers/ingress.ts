@@ -55,17 +55,18 @@ export class IngressRouter implements Router {
   public readonly defaultBackends: IngressPath[] = [];
   /** Secrets by the hosts that Ingresses list for them. */
   public readonly certificates = new Map<string, string>();
+  /** The data of the controller's ConfigMap, if the files have it. */
+  public readonly config: Settings;
 
   private readonly byHost: Map<string, IngressPath[]>;
   private readonly passthrough: Map<string, IngressPath>;
   private readonly hosts: Literals;
   private readonly names: Literals;
-  private readonly config: Settings;
   private readonly globalRules: IngressRules;
   private readonly hasDefaultCertificate: boolean;
   private readonly tableOf = memoized((host: string) => pathTable(this.byHost.get(host) ?? []));
 
-  constructor(public readonly name: string, ingresses: Manifest[], private readonly inventory: Inventory) {
+  constructor(public readonly name: string, public readonly ingresses: Manifest[], private readonly inventory: Inventory) {
     const { configMap, args } = findController(name, inventory);
     this.config = Object.fromEntries(Object.entries(configMap?.object.data ?? {}).map(([key, value]) => [key, String(value)]));
     this.globalRules = new IngressRules(this.config, false, () => configMap?.source ?? '');
