@@ -4,7 +4,7 @@ import { IngressPath, IngressRouter, wildcardOf } from '../routers/ingress';
 import { isOn, settingsIn } from '../routers/ingress-settings';
 import { Inventory } from '../routers/inventory';
 
-const CONFIG_MAP_ONLY = /^timeout-(?!server$|check$)|^(?:maxconn|nbthread|hard-stop-after|proxy-protocol|ssl-certificate|(?:global|frontend|stats)-config-snippet)$/;
+export const CONFIG_MAP_ONLY = /^timeout-(?!server$|check$)|^(?:maxconn|nbthread|hard-stop-after|proxy-protocol|ssl-certificate|(?:global|frontend|stats)-config-snippet)$/;
 
 export function checkIngresses(router: IngressRouter, inventory: Inventory): Finding[] {
   const title = ({ manifest }: IngressPath): string => `Ingress ${inventory.nameOf(manifest.object)}`;
