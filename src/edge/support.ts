@@ -2,7 +2,7 @@ import { hostsOverlap } from './hosts';
 import { checkBackends } from './servers';
 import { checkPrivateSide, EdgeSettings } from './settings';
 import { MOST_WORDS } from '../haproxy-cfg/write';
-import { Route } from '../routes/model';
+import { ANY_HOST, Route } from '../routes/model';
 import { Refuse, refuseIngressAnnotations } from '../routes/target';
 
 // The rest of a use_backend line names the backend, the path and the methods.
@@ -11,6 +11,12 @@ const MOST_CONDITIONS = MOST_WORDS - 16;
 /** Refuses each part of a route that this edge cannot serve. */
 export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: Refuse): void {
   refuseIngressAnnotations(route, refuse);
+  if (route.hosts.includes(ANY_HOST)) {
+    refuse(`The host "${ANY_HOST}"`, 'it serves only the hosts that it knows', 'List the hosts, or a wildcard such as "*.example.com".');
+  }
+  for (const { source } of route.rules.filter(({ isRawPrefix }) => isRawPrefix)) {
+    refuse(`${source}.pathType`, 'it matches a prefix by whole segments', 'Use prefix.');
+  }
   for (const host of route.hosts) {
     const excluded = settings.excludedDomains.find((domain) => hostsOverlap(domain, host));
     if (excluded) {

@@ -39,6 +39,9 @@ export function readApi(input: Input<GatewayApiVersion | undefined>, profile: Ga
 
 /** Refuses each part of a route that it would accept and then get wrong. */
 export function checkHugSupport(route: Route, refuse: Refuse): void {
+  if (route.fallback) {
+    refuse('fallback', `${HUG} answers 404 for a path that a known host has no rule for`, 'Give each host a rule for "/", and remove it.');
+  }
   for (const rule of route.rules) {
     const { source, match, redirect } = rule;
     for (const key of (['methods', 'headers', 'query'] as const).filter((field) => nonEmpty(match[field]))) {

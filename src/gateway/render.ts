@@ -10,14 +10,14 @@ import { Listener } from './listeners';
 import { checkHugNeighbours, checkHugSupport, compensateForHug } from './profile';
 import { splitStably } from './split';
 import { checkGatewaySupport } from './support';
-import { groupBy } from '../core/collections';
+import { groupBy, nonEmpty } from '../core/collections';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
 import { addRouteCertificate } from '../routes/certificate';
 import { Solver } from '../routes/labels';
-import { isService, Route } from '../routes/model';
+import { ANY_HOST, isService, Route } from '../routes/model';
 import { IRouteTarget, refusal, Refuse } from '../routes/target';
 
 const MOST_PARENTS = 32;
@@ -81,7 +81,7 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
       addObject(scope, suffix ? routeKind + suffix : 'Resource', findings, {
         ...typeMeta(api, routeKind),
         metadata: { name: fitName(route.name + suffix), namespace, labels, annotations: route.annotations },
-        spec: { parentRefs, hostnames: hosts.items, rules },
+        spec: { parentRefs, hostnames: nonEmpty(hosts.items.filter((host) => host !== ANY_HOST)), rules },
       });
     };
     const [plain, secure] = [listenersOn('plain'), listenersOn('secure')];

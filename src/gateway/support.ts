@@ -18,6 +18,9 @@ export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refus
     for (const source of rule.access.sources) {
       refuse(source, 'Gateway API has no way to restrict who gets in', 'Keep this route on an Ingress or an edge, or enforce the restriction in the app.');
     }
+    if (rule.isRawPrefix) {
+      refuse(`${rule.source}.pathType`, 'Gateway API matches a prefix by whole segments', 'Use prefix.');
+    }
     checkRedirectCode(`${rule.source}.redirect.statusCode`, rule.redirect?.statusCode);
     if (route.tls?.passthrough && rule.backendTimeoutMillis) {
       refuse(`${rule.source}.timeouts.backend`, 'a TLSRoute has no timeouts', 'Remove it.');

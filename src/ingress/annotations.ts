@@ -1,5 +1,5 @@
 import { formatTime } from '../haproxy-cfg/values';
-import { Backend, Redirect, Route, Rule } from '../routes/model';
+import { ANY_HOST, Backend, Redirect, Route, Rule } from '../routes/model';
 import { prefixChange } from '../routes/paths';
 import { UrlRewrite } from '../routes/rule-props';
 
@@ -11,6 +11,7 @@ export type Settings = Record<string, string>;
 export function settingsFor(route: Route, rule: Rule, backend: Backend | undefined): Settings {
   const { access, rewrite, redirect } = rule;
   const httpsRedirect = route.tls?.redirect;
+  const inherited = route.tls?.inherited;
   const backendSettings = defined({
     'ssl-passthrough': route.tls?.passthrough ? 'true' : undefined,
     'timeout-server': rule.backendTimeoutMillis ? formatTime(rule.backendTimeoutMillis) : undefined,
@@ -22,10 +23,10 @@ export function settingsFor(route: Route, rule: Rule, backend: Backend | undefin
     ...backendSettings,
     // Otherwise every Ingress that names this Service would share one backend, and so these settings.
     'standalone-backend': Object.keys(backendSettings).length > 0 ? 'true' : undefined,
-    // Both are always written: the controller redirects whenever an Ingress has TLS, and by default to port 8443.
-    'ssl-redirect': route.tls && String(httpsRedirect !== undefined),
-    'ssl-redirect-port': httpsRedirect && String(httpsRedirect.port ?? 443),
-    'ssl-redirect-code': httpsRedirect?.statusCode.toString(),
+    // Defaults are written too: the controller redirects whenever an Ingress has TLS hosts, and by default to port 8443.
+    'ssl-redirect': inherited?.isOn && !route.hosts.includes(ANY_HOST) ? undefined : route.tls && String(httpsRedirect !== undefined),
+    'ssl-redirect-port': inherited?.port ? undefined : httpsRedirect && String(httpsRedirect.port ?? 443),
+    'ssl-redirect-code': inherited?.statusCode ? undefined : httpsRedirect?.statusCode.toString(),
     'allow-list': access.allow?.join(','),
     'deny-list': access.deny?.join(','),
     'auth-type': access.basicAuth && 'basic-auth',

@@ -4,7 +4,7 @@ import { ANNOTATION_PREFIX, Settings, settingsFor } from './annotations';
 import { Findings } from '../core/findings';
 import { fitName, shortHash } from '../core/names';
 import { addObject, fitsClientSideApply } from '../core/objects';
-import { Route, Rule } from '../routes/model';
+import { ANY_HOST, Route, Rule } from '../routes/model';
 import { pathSlug } from '../routes/paths';
 import { PathType } from '../routes/rule-props';
 import { CERTIFICATE_ANNOTATION, HAPROXY_ANNOTATION } from '../routes/target';
@@ -43,11 +43,7 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
     const annotations = annotationsFor(route, members[0].settings, name === route.name, findings);
     const manifest = k8s.KubeIngress.manifest({
       metadata: { name, namespace: route.namespace, labels: route.labels, annotations: annotations },
-      spec: {
-        ingressClassName: className,
-        tls: route.tls && [{ hosts: route.hosts, secretName: route.tls.secretName }],
-        rules: route.hosts.map((host) => ({ host, http: { paths: members.map(({ path }) => path) } })),
-      },
+      spec: { ingressClassName: className, ...routingOf(route, members.map(({ path }) => path)) },
     });
     if (!fitsClientSideApply(manifest)) {
       findings.error(`${route.hosts.length} hosts with ${members.length} paths each make the Ingress "${name}" too large for kubectl apply. Spread the hosts over several routes.`);
@@ -68,13 +64,23 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
   }
 }
 
+function routingOf({ hosts, tls, fallback }: Route, paths: k8s.HttpIngressPath[]): k8s.IngressSpec {
+  if (hosts.includes(ANY_HOST)) {
+    return fallback ? { defaultBackend: paths[0].backend } : { rules: [{ http: { paths } }] };
+  }
+  return {
+    tls: tls && [{ hosts: tls.certificateHosts ?? hosts, secretName: tls.secretName }],
+    rules: hosts.map((host) => ({ host, http: { paths } })),
+  };
+}
+
 function ingressPath(route: Route, rule: Rule, redirectService: string): IngressPath {
   const backend = rule.backends.find(({ weight }) => weight > 0);
   return {
     settings: settingsFor(route, rule, backend),
     path: {
       path: rule.match.path,
-      pathType: rule.match.pathType === PathType.EXACT ? 'Exact' : 'Prefix',
+      pathType: rule.match.pathType === PathType.EXACT ? 'Exact' : rule.isRawPrefix ? 'ImplementationSpecific' : 'Prefix',
       backend: { service: { name: backend?.service ?? redirectService, port: { number: backend?.port ?? REDIRECT_SERVICE_PORT } } },
     },
   };

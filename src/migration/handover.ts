@@ -62,8 +62,9 @@ const SOLVER_CLASS = /^acme\.cert-manager\.io\/http01-(ingress-class|ingress-ing
  * takes it over where it stands: the null removes its owner, and the Secret is not touched.
  */
 export function handOverCertificate(route: Route, solver: Solver, scope: Construct, findings: Findings): Route {
-  const { tls, namespace, hosts } = route;
-  const plan = tls?.issuer ? { issuer: tls.issuer, hosts } : planFromAnnotations(route, findings);
+  const { tls, namespace } = route;
+  const hosts = tls?.certificateHosts ?? route.hosts;
+  const plan = tls?.issuer ? { issuer: tls.issuer, hosts } : planFromAnnotations(route, hosts, findings);
   if (plan && tls?.secretName) {
     addCertificate(scope, { ...plan, secretName: tls.secretName, namespace, solver }, findings)?.addJsonPatch(JsonPatch.add('/metadata/ownerReferences', null));
   }
@@ -77,7 +78,7 @@ export function handOverCertificate(route: Route, solver: Solver, scope: Constru
   };
 }
 
-function planFromAnnotations(route: Route, findings: Findings): Omit<CertificatePlan, 'secretName'> | undefined {
+function planFromAnnotations(route: Route, hosts: string[], findings: Findings): Omit<CertificatePlan, 'secretName'> | undefined {
   const entries = Object.entries(route.annotations).filter(([key]) => CERTIFICATE_ANNOTATION.test(key));
   if (entries.length === 0) {
     return undefined;
@@ -105,7 +106,7 @@ function planFromAnnotations(route: Route, findings: Findings): Omit<Certificate
     }
   }
   return {
-    hosts: [...route.hosts, ...list(valueOf('alt-names') ?? '') ?? []],
+    hosts: [...hosts, ...list(valueOf('alt-names') ?? '') ?? []],
     issuer: {
       name: clusterIssuer ?? issuer ?? '',
       kind: clusterIssuer ? 'ClusterIssuer' : valueOf('issuer-kind') ?? 'Issuer',

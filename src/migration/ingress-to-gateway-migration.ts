@@ -3,6 +3,7 @@ import { EdgeFront } from './edge-transfer';
 import { handOverCertificate } from './handover';
 import { HELD_ANNOTATION, STAGE_LABEL, Transfer, TRANSFER_ANNOTATION } from './markers';
 import { IngressToGatewayMigrationProps, MigrationStage } from './migration-props';
+import { withWholeSegments } from './raw-prefixes';
 import { checkSharedHosts, moversOf } from './shared-hosts';
 import { sortedUnique } from '../core/collections';
 import { Findings } from '../core/findings';
@@ -26,6 +27,8 @@ const SIDES: Record<MigrationStage, Solver[]> = {
   cutover: [Solver.GATEWAY, Solver.INGRESS],
   gateway: [Solver.GATEWAY],
 };
+
+export const DNS_ANNOTATION = /^external-dns\.(?:alpha\.)?kubernetes\.io\//;
 
 /** external-dns passes over an object that names another controller. It changed its prefix in 0.22. */
 const HIDDEN_FROM_DNS = {
@@ -91,11 +94,12 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
     const route = handOverCertificate(declared, hasMoved ? Solver.GATEWAY : Solver.INGRESS, scope, findings);
     const addSide = (side: Solver): void => {
       const target = side === Solver.INGRESS ? ingress : gateway;
+      const served = side === Solver.INGRESS ? route : withWholeSegments(route, findings.warn);
       if (wasSound) {
-        checkAgainstOtherRoutes(route, scope, target, findings);
+        checkAgainstOtherRoutes(served, scope, target, findings);
       }
       const labels = { ...route.labels, [STAGE_LABEL]: stage };
-      target._addRoute({ ...route, labels, annotations: this.annotationsFor(route, stage, side) }, new Construct(scope, side), findings);
+      target._addRoute({ ...served, labels, annotations: this.annotationsFor(route, stage, side) }, new Construct(scope, side), findings);
     };
     SIDES[stage].forEach(addSide);
     edge?.add(route, stage, findings);
@@ -108,7 +112,7 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
     const obstacles = stage === MigrationStage.INGRESS ? this.obstaclesTo(route) : [];
     return {
       ...isHidden && movesDns && AFTER_THE_OTHER_SIDE,
-      ...route.annotations,
+      ...Object.fromEntries(Object.entries(route.annotations).filter(([key]) => !(isHidden && side === Solver.GATEWAY && DNS_ANNOTATION.test(key)))),
       ...isHidden && HIDDEN_FROM_DNS,
       // It must be on the live object before that leaves Git.
       [SYNC_OPTIONS]: syncOptions,
@@ -120,7 +124,7 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
 
   private obstaclesTo(route: Route): string[] {
     const obstacles: string[] = [];
-    checkSupport(route, this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
+    checkSupport(withWholeSegments(route, () => {}), this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
     return sortedUnique(obstacles).slice(0, MOST_OBSTACLES);
   }
 

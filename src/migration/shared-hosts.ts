@@ -3,6 +3,7 @@ import { MigrationStage } from './migration-props';
 import { ClusterState } from '../core/cluster-state';
 import { Findings } from '../core/findings';
 import { IngressRoute, ingressRoutes } from '../ingress/ingress-class';
+import { ANY_HOST } from '../routes/model';
 
 export interface Mover extends IngressRoute {
   readonly stage: MigrationStage;
@@ -42,7 +43,7 @@ export function checkSharedHosts(scope: Construct, className: string): void {
     const restricted = route.rules.find(({ access }) => access.sources.length > 0);
     const loss = restricted ? `, and "${restricted.match.path}" would lose its restriction` : '';
     for (const host of route.hosts) {
-      const ahead = patternsCovering(host).flatMap((pattern) => furthest.get(pattern) ?? []).find((mover) => rank(mover.stage) > rank(stage));
+      const ahead = [...patternsCovering(host), ANY_HOST].flatMap((pattern) => furthest.get(pattern) ?? []).find((mover) => rank(mover.stage) > rank(stage));
       ahead?.findings.error(`This route is at "${ahead.stage}", but ${owner.node.path} ${stage ? `is at "${stage}"` : 'stays on the Ingress'} with the host "${host}". Its requests would come here${loss}. Apps that share a host move together: give them one stage.`);
     }
   }

@@ -49,7 +49,7 @@ export function readIssuer(input: Input<CertificateIssuer | undefined>, secretNa
 
 export function addRouteCertificate({ tls, namespace, hosts }: Route, solver: Solver | undefined, scope: Construct, findings: Findings): void {
   if (tls?.issuer && tls.secretName) {
-    addCertificate(scope, { secretName: tls.secretName, namespace, hosts, issuer: tls.issuer, solver }, findings);
+    addCertificate(scope, { secretName: tls.secretName, namespace, hosts: tls.certificateHosts ?? hosts, issuer: tls.issuer, solver }, findings);
   }
 }
 

@@ -9,10 +9,14 @@ import { Metadata } from '../core/objects';
  * that a part came from, for messages.
  */
 
+/** Every host that no other route has. It is a route's only host. */
+export const ANY_HOST = '*';
+
 export interface Route extends Metadata {
   readonly labels: Record<string, string>;
   readonly annotations: Record<string, string>;
   readonly hosts: string[];
+  readonly fallback?: boolean;
   readonly tls?: Tls;
   /** In the order of their declaration. */
   readonly rules: Rule[];
@@ -21,8 +25,11 @@ export interface Route extends Metadata {
 export interface Tls {
   readonly secretName?: string;
   readonly issuer?: Required<CertificateIssuer>;
+  readonly certificateHosts?: string[];
   readonly passthrough: boolean;
   readonly redirect?: HttpsRedirect;
+  /** The parts of `redirect` that an Ingress leaves to its controller. */
+  readonly inherited?: { readonly isOn: boolean; readonly statusCode: boolean; readonly port: boolean };
   /** What serves plain HTTP in place of the route's one rule. Only a migration's routes on an edge have one. */
   readonly plainRule?: Rule;
 }
@@ -36,6 +43,8 @@ export interface HttpsRedirect {
 export interface Rule {
   readonly source: string;
   readonly match: Match;
+  /** Whether the prefix in `match` also matches within a segment. Its path may then be any text. */
+  readonly isRawPrefix?: boolean;
   /** What to write in place of `match`, for an implementation that would misread it. */
   readonly spelledAs?: Match[];
   readonly backends: Backend[];

@@ -1,4 +1,10 @@
 import { UrlRewrite } from './rule-props';
+import { URL_PATH } from '../core/formats';
+
+/** Whether every target can match a path, and nobody would take it for a pattern. */
+export function isPlainPath(path: string): boolean {
+  return URL_PATH.accepts(path) && !/[/.]\*$/.test(path);
+}
 
 /** The start of a path as words for a name, each followed by a dash. */
 export function pathSlug(path: string): string {

@@ -7,7 +7,7 @@ import { Input } from '../core/input';
 import { readName } from '../core/objects';
 
 const MOST_SOURCES = 2000;
-const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, spaces, dots, colons, dashes and underscores');
+export const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, spaces, dots, colons, dashes and underscores');
 
 /** Reads restrictions, on top of those that a rule inherits from its route. */
 export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {

@@ -1,14 +1,14 @@
 import { Construct } from 'constructs';
 import { readIssuer } from './certificate';
 import { ROUTE_LABEL } from './labels';
-import { Route, Tls } from './model';
+import { ANY_HOST, Route, Tls } from './model';
 import { readAccess } from './read-access';
 import { forbidHttpSettings } from './read-backends';
 import { DEFAULT_REDIRECT_CODE, readRule, REDIRECT_CODES } from './read-rule';
 import { AppRouteProps, RouteTls } from './route-props';
 import { RouteRule } from './rule-props';
 import { CERTIFICATE_ANNOTATION } from './target';
-import { sortedUnique } from '../core/collections';
+import { nonEmpty, sortedUnique } from '../core/collections';
 import { HOST_PATTERN, OBJECT_NAME } from '../core/formats';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
@@ -25,8 +25,9 @@ export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route 
   const namespace = readNamespace(input.get('namespace'), scope);
   const { labels, annotations } = readMetadataOptions(input);
   const hosts = sortedUnique(input.get('hosts').someItems('List at least one, such as "shop.example.com".', MOST_HOSTS)
-    .flatMap((host) => host.text(HOST_PATTERN)?.toLowerCase() ?? []));
-  const tls = readTls(input.get('tls'));
+    .flatMap((host) => (host.value === ANY_HOST ? ANY_HOST : host.text(HOST_PATTERN)?.toLowerCase() ?? [])));
+  const tls = readTls(input.get('tls'), hosts);
+  const fallback = input.get('fallback').flag();
   const access = readAccess(input.get('access'));
   const rules = input.get('rules').someItems("List at least one, such as { backends: [{ service: 'web', port: 80 }] }.", MOST_RULES);
 
@@ -37,18 +38,25 @@ export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route 
     input.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);
     rules.forEach(checkPassthroughRule);
   }
+  if (hosts.includes(ANY_HOST) && hosts.length > 1) {
+    input.get('hosts').reject(`"${ANY_HOST}" stands for the hosts that no route lists. Give it a route of its own.`);
+  }
+  if (fallback) {
+    checkFallback(input, hosts, rules);
+  }
   return {
     name,
     namespace,
     labels: { ...labels, [ROUTE_LABEL]: fitName(name, 63) },
     annotations,
     hosts,
+    fallback,
     tls,
     rules: rules.map((rule) => readRule(rule, { namespace, hosts, access })),
   };
 }
 
-function readTls(input: Input<RouteTls | undefined>): Tls | undefined {
+function readTls(input: Input<RouteTls | undefined>, hosts: string[]): Tls | undefined {
   if (!input.isSet) {
     return undefined;
   }
@@ -56,17 +64,46 @@ function readTls(input: Input<RouteTls | undefined>): Tls | undefined {
   if (passthrough) {
     input.get('secretName').forbid('With passthrough the backend holds the certificate. Remove one of the two.');
   }
+  if (hosts.includes(ANY_HOST)) {
+    (['secretName', 'passthrough'] as const).forEach((key) => input.get(key).forbid(`TLS is chosen by name, and "${ANY_HOST}" is none. Remove it, or list the hosts.`));
+  }
   const redirects = input.get('httpsRedirect').flag() ?? true;
   const [code, port] = [input.get('httpsRedirectCode'), input.get('httpsRedirectPort')];
   if (!redirects) {
-    [code, port].forEach((setting) => setting.forbid('httpsRedirect is false. Remove one of the two.'));
+    [code, port, input.get('inheritRedirect')].forEach((setting) => setting.forbid('httpsRedirect is false. Remove one of the two.'));
   }
   return {
     secretName: input.get('secretName').text(OBJECT_NAME),
     issuer: readIssuer(input.get('issuer'), input.get('secretName')),
+    certificateHosts: readCertificateHosts(input, hosts),
     passthrough,
     redirect: redirects ? { statusCode: code.oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE, port: port.port() } : undefined,
+    inherited: input.get('inheritRedirect').flag() ? { isOn: !input.get('httpsRedirect').isSet, statusCode: !code.isSet, port: !port.isSet } : undefined,
   };
+}
+
+function readCertificateHosts(tls: Input<RouteTls | undefined>, hosts: string[]): string[] | undefined {
+  const input = tls.get('certificateHosts');
+  if (!input.isSet) {
+    return undefined;
+  }
+  tls.get('secretName').required(`Name the Secret that ${input.path} describes.`);
+  const names = new Set(input.texts(HOST_PATTERN, MOST_HOSTS).map((name) => name.toLowerCase()));
+  // A certificate's wildcard stands for one label.
+  const uncovered = hosts.find((host) => !names.has(host) && !names.has(host.replace(/^[^.]*/, '*')));
+  return uncovered ? input.reject(`None of them covers the host "${uncovered}". Add it.`) : nonEmpty(sortedUnique([...names]));
+}
+
+/** The controller applies none of an Ingress's rules to its default backend. */
+function checkFallback(input: Input<AppRouteProps>, hosts: string[], rules: Input<RouteRule>[]): void {
+  const remedy = 'A fallback only names its backends. Remove one of the two.';
+  if (!hosts.includes(ANY_HOST)) {
+    input.get('hosts').reject(`A fallback is for every host. Use ["${ANY_HOST}"].`);
+  }
+  (['tls', 'access'] as const).forEach((key) => input.get(key).forbid(remedy));
+  for (const key of ['path', 'pathType', 'methods', 'headers', 'query', 'redirect', 'rewrite', 'requestHeaders', 'responseHeaders', 'access'] as const) {
+    rules.forEach((rule) => rule.get(key).forbid(remedy));
+  }
 }
 
 function checkPassthroughRule(rule: Input<RouteRule>): void {

@@ -1,5 +1,6 @@
 import { Duration } from 'cdk8s';
 import { Access, Match, Redirect, Rule } from './model';
+import { isPlainPath } from './paths';
 import { readAccess } from './read-access';
 import { readBackends, readHealthCheck } from './read-backends';
 import { HeaderChanges, PathType, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
@@ -13,10 +14,11 @@ export const DEFAULT_REDIRECT_CODE = 302;
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', 'PATCH'];
 const METHOD = textFormat(new RegExp(`^(?:${METHODS.join('|')})$`, 'i'), 7, `one of ${METHODS.join(', ')}`);
-const FIELD_NAME = textFormat(/^[\w.-]+$/, 256, 'a name of letters, digits, dashes, underscores and dots');
+export const FIELD_NAME = textFormat(/^[\w.-]+$/, 256, 'a name of letters, digits, dashes, underscores and dots');
 const PRINTABLE = /^[!-~](?:[ -~]*[!-~])?$/;
-const HEADER_VALUE = textFormat(PRINTABLE, 4096, '1 to 4096 printable ASCII characters, with no space at either end');
+export const HEADER_VALUE = textFormat(PRINTABLE, 4096, '1 to 4096 printable ASCII characters, with no space at either end');
 const QUERY_VALUE = textFormat(PRINTABLE, 1024, '1 to 1024 printable ASCII characters, with no space at either end');
+export const RAW_PATH = textFormat(/^\/[!-~]*$/, 1024, 'up to 1024 printable ASCII characters that start with "/" and have no space');
 
 /** What a rule takes from its route. */
 export interface RuleContext {
@@ -44,6 +46,7 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
   return {
     source: input.path,
     match,
+    isRawPrefix: input.get('pathType').value === PathType.RAW_PREFIX && match.path !== '/',
     backends: redirects ? [] : readBackends(input.get('backends'), context.namespace),
     redirect: redirects ? readRedirect(input.get('redirect'), match, context.hosts) : undefined,
     rewrite: readUrlRewrite(input.get('rewrite'), match),
@@ -58,9 +61,11 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
 }
 
 function readMatch(input: Input<RouteRule>): Match {
-  const pathType = input.get('pathType').oneOf(Object.values(PathType)) ?? PathType.PREFIX;
-  const path = input.get('path').text(URL_PATH) ?? '/';
-  if (/[/.]\*$/.test(path)) {
+  const declaredType = input.get('pathType').oneOf(Object.values(PathType));
+  const isRaw = declaredType === PathType.RAW_PREFIX;
+  const pathType = declaredType === PathType.EXACT ? PathType.EXACT : PathType.PREFIX;
+  const path = input.get('path').text(isRaw ? RAW_PATH : URL_PATH) ?? '/';
+  if (!isRaw && !isPlainPath(path)) {
     input.get('path').reject('A path is not a pattern. Leave the "*" out: a prefix already matches all that is below it.');
   }
   const methods = input.get('methods');

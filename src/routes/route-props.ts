@@ -21,6 +21,14 @@ export interface RouteTls {
   readonly issuer?: CertificateIssuer;
 
   /**
+   * All the names that the certificate is for, where those are not just the route's hosts, such as `*.example.com`. They
+   * go into an Ingress's `tls.hosts` and into the Certificate.
+   *
+   * @default - the route's hosts
+   */
+  readonly certificateHosts?: string[];
+
+  /**
    * Sends connections on by their SNI, still encrypted. The route then has one rule, with nothing but `backends`.
    *
    * @default false
@@ -47,6 +55,14 @@ export interface RouteTls {
    * @default - 443, or an edge's `httpsPort`
    */
   readonly httpsRedirectPort?: number;
+
+  /**
+   * On an Ingress, leaves those of the three redirect settings that are not given here to the controller's ConfigMap.
+   * If that names no port either, the controller redirects to 8443. Other targets use the defaults above.
+   *
+   * @default false
+   */
+  readonly inheritRedirect?: boolean;
 }
 
 /** Properties for `AppRoute`. Its annotations go on the Ingresses, HTTPRoutes and TLSRoutes. */
@@ -64,8 +80,19 @@ export interface AppRouteProps extends MetadataOptions {
    */
   readonly namespace?: string;
 
-  /** The hosts to serve. `*.example.com` stands for one label on an Ingress, and for one or more on a Gateway or an edge. */
+  /**
+   * The hosts to serve. `*.example.com` stands for one label on an Ingress, and for one or more on a Gateway or an edge.
+   * `*`, by itself, stands for every host that no other route has.
+   */
   readonly hosts: string[];
+
+  /**
+   * Also takes the requests for other routes' hosts that none of their rules matches, as an Ingress's `defaultBackend`
+   * does. The route then has the host `*`, and one rule with nothing but `backends`.
+   *
+   * @default false
+   */
+  readonly fallback?: boolean;
 
   /**
    * The rules. The most specific match wins: an exact path, then the longest prefix, then a method, then the most

@@ -1,12 +1,14 @@
 import { Duration } from 'cdk8s';
 import { HealthCheck, RouteBackend } from './backend-props';
 
-/** How a rule's path is compared with a request's. Both ways are case-sensitive. */
+/** How a rule's path is compared with a request's. Every way is case-sensitive. */
 export enum PathType {
   /** Whole segments: `/api` matches `/api` and `/api/users`, but not `/apix`. */
   PREFIX = 'prefix',
   /** The whole path. */
   EXACT = 'exact',
+  /** The first characters, as the ingress controller reads `ImplementationSpecific`: `/api` matches `/apix` too. */
+  RAW_PREFIX = 'raw-prefix',
 }
 
 /** A change to the host or path of a request's URL. The query stays. */

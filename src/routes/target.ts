@@ -28,8 +28,10 @@ export function refusal(target: IRouteTarget, findings: Findings): Refuse {
 
 /** Refuses the annotations that only an Ingress gives a meaning, since losing one can lose a restriction or a renewal. */
 export function refuseIngressAnnotations(route: Route, refuse: Refuse): void {
-  for (const key of Object.keys(route.annotations)) {
-    if (HAPROXY_ANNOTATION.test(key)) {
+  for (const [key, value] of Object.entries(route.annotations)) {
+    // No target redirects a route that has no TLS.
+    const isImplied = !route.tls && key.endsWith('/ssl-redirect') && value === 'false';
+    if (HAPROXY_ANNOTATION.test(key) && !isImplied) {
       refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
     } else if (CERTIFICATE_ANNOTATION.test(key)) {
       refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Use tls.issuer instead.');

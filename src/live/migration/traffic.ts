@@ -18,6 +18,9 @@ export async function checkTraffic(app: App, sides: Sides, view: ClusterView, re
   if (app.annotations[TRANSFER_ANNOTATION] === 'edge') {
     return checkEdge(app, view);
   }
+  if (app.hosts.length === 0) {
+    return [notProven('traffic', `It names no host, so DNS does not show where its traffic goes. ${ASSUME}`)];
+  }
   const [old, next] = await addressesOf(sides, resolve);
 
   return (await Promise.all(app.hosts.map(async (host) => {

@@ -1,0 +1,23 @@
+import { Route, Rule } from '../routes/model';
+import { isPlainPath } from '../routes/paths';
+
+/**
+ * The route as near as a Gateway can have it, which has no raw prefixes. Each becomes a prefix of whole segments, and one
+ * that is a pattern meant for another controller, and so has matched only its own text, is left out.
+ *
+ * A rule with a restriction is left as it is, for the Gateway to refuse.
+ */
+export function withWholeSegments(route: Route, warn: (message: string) => void): Route {
+  const changes = ({ isRawPrefix, access }: Rule): boolean => Boolean(isRawPrefix) && access.sources.length === 0;
+  const isLeftOut = (rule: Rule): boolean => changes(rule) && !isPlainPath(rule.match.path);
+  if (route.rules.every(isLeftOut)) {
+    return route;
+  }
+  for (const rule of route.rules.filter(changes)) {
+    const { path } = rule.match;
+    warn(isLeftOut(rule)
+      ? `The raw prefix "${path}" is plain text on the Ingress, and is left out on the Gateway. Remove the rule, or make it a prefix.`
+      : `The raw prefix "${path}" matches "${path}x" on the Ingress and not on the Gateway, so "migrate verify" may block. If no client needs that, make it a prefix.`);
+  }
+  return { ...route, rules: route.rules.filter((rule) => !isLeftOut(rule)).map((rule) => (changes(rule) ? { ...rule, isRawPrefix: false } : rule)) };
+}
