@@ -35,8 +35,8 @@ interface Kind extends Pick<Member, 'name' | 'docs'> {
 }
 
 const LIBRARY = 'cdk8s-haproxy';
-/** So that a spec can be a whole desired state. */
-const NAMESPACE = 'cdk8s-plus-30.k8s.KubeNamespace';
+/** So that a spec can be a whole desired state, with the Ingresses that are no routes. */
+const PLAIN_OBJECTS = ['KubeNamespace', 'KubeIngress'].map((name) => `cdk8s-plus-30.k8s.${name}`);
 
 const types: Record<string, Type> = Object.assign({}, ...['.', 'node_modules/cdk8s', 'node_modules/cdk8s-plus-30']
   .map((folder) => JSON.parse(readFileSync(`${folder}/.jsii`, 'utf8')).types));
@@ -44,7 +44,7 @@ const types: Record<string, Type> = Object.assign({}, ...['.', 'node_modules/cdk
 // eslint-disable-next-line @typescript-eslint/no-require-imports
 const modules: Record<string, any> = { [LIBRARY]: require('../lib'), 'cdk8s-plus-30': require('cdk8s-plus-30') };
 
-const kinds = Object.values(types).filter(({ assembly, fqn }) => assembly === LIBRARY || fqn === NAMESPACE).flatMap(kindsOf);
+const kinds = Object.values(types).filter(({ assembly, fqn }) => assembly === LIBRARY || PLAIN_OBJECTS.includes(fqn)).flatMap(kindsOf);
 const definitions: Record<string, Schema> = {
   string: {
     // Editors see an unquoted 1.30 or true as what YAML makes of it.

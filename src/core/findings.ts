@@ -2,14 +2,21 @@ import { Construct } from 'constructs';
 
 const WARNING_METADATA = 'cdk8s-haproxy:warning';
 
+/** The context key of a `WarningListener`, for a caller that reports warnings in its own way. */
+export const WARNING_CONTEXT = 'cdk8s-haproxy:on-warning';
+
+export type WarningListener = (constructPath: string, message: string) => void;
+
+/** cdk8s has no channel for warnings, and stdout may be carrying YAML. */
+const printWarning: WarningListener = (constructPath, message) => console.warn(`Warning: [${constructPath}] ${message}`);
+
 /** Collects what is wrong with one set of props, so that the user sees all of it at once. */
 export class Findings {
   /** Findings that fail synthesis, together with those of every other construct in the app. */
   public static of(construct: Construct): Findings {
     const findings = new Findings((message) => {
       construct.node.addMetadata(WARNING_METADATA, message);
-      // cdk8s has no channel for warnings, and stdout may be carrying YAML.
-      console.warn(`Warning: [${construct.node.path}] ${message}`);
+      (construct.node.tryGetContext(WARNING_CONTEXT) ?? printWarning)(construct.node.path, message);
     });
     construct.node.addValidation({ validate: () => [...findings.errors] });
     return findings;

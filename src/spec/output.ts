@@ -4,10 +4,12 @@ import { readText } from '../analysis/text-files';
 import { UserError } from '../core/user-error';
 
 /** Lists the files that are ours to replace. It has no checksums, which would conflict in every merge, and no extension that kubectl reads. */
-const RECORD = '.cdk8s-haproxy-synth';
-const RECORD_HEADER = '# Written by cdk8s-haproxy synth, which replaces or removes these files and no others.';
+const recordOf = (writer: Writer): string => `.cdk8s-haproxy-${writer.replace(' ', '-')}`;
 /** At most one folder deep, and no way out of the output folder. */
-const OUTPUT_NAME = /^(?:[a-z][-a-z0-9]*\/)?(?!\.\.?$)[\w.-]+$/;
+const OUTPUT_NAME = /^(?:[a-z0-9][-a-z0-9]*\/)?(?!\.\.?$)[\w.-]+$/;
+
+/** Each command keeps its own list, and so never removes another's files. */
+type Writer = 'synth' | 'migrate plan';
 
 export interface Output {
   /** Relative to the output folder. */
@@ -16,33 +18,35 @@ export interface Output {
 }
 
 /** The files that an earlier run wrote in a folder. */
-export function generatedFiles(folder: string): string[] {
-  const record = join(folder, RECORD);
-  return existsSync(record) ? readText(record).split(/\r?\n/).filter((name) => OUTPUT_NAME.test(name) && name !== RECORD) : [];
+export function generatedFiles(folder: string, writer: Writer = 'synth'): string[] {
+  const record = join(folder, recordOf(writer));
+  return existsSync(record) ? readText(record).split(/\r?\n/).filter((name) => OUTPUT_NAME.test(name) && name !== recordOf(writer)) : [];
 }
 
 /** Makes `files` the generated files of a folder. Nothing there changes until all of them have been checked and written beside it. */
-export function writeOutput(folder: string, files: Map<string, Buffer>): Output {
+export function writeOutput(folder: string, files: Map<string, Buffer>, writer: Writer = 'synth'): Output {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw new UserError(`${folder} is a file. Give a folder for the output.`);
   }
-  const earlier = generatedFiles(folder);
+  const recordName = recordOf(writer);
+  const earlier = generatedFiles(folder, writer);
   const names = [...files.keys()].sort();
   const changed = names.filter((name) => stateOf(folder, name) !== 'file' || !readFileSync(join(folder, name)).equals(files.get(name)!));
   const inTheWay = changed.filter((name) => {
     const state = stateOf(folder, name);
-    return name === RECORD || state === 'other' || (state === 'file' && !earlier.includes(name));
+    return name === recordName || state === 'other' || (state === 'file' && !earlier.includes(name));
   });
   if (inTheWay.length > 0) {
-    throw new UserError(...inTheWay.map((name) => `Cannot write ${join(folder, name)}: something that synth did not write is in the way. Move it, or use another folder.`));
+    throw new UserError(...inTheWay.map((name) => `Cannot write ${join(folder, name)}: something that ${writer} did not write is in the way. Move it, or use another folder.`));
   }
   const removed = earlier.filter((name) => !files.has(name) && stateOf(folder, name) === 'file');
 
   mkdirSync(folder, { recursive: true });
-  const staging = mkdtempSync(join(folder, `${RECORD}-`));
+  const staging = mkdtempSync(join(folder, `${recordName}-`));
+  const header = `# Written by cdk8s-haproxy ${writer}, which replaces or removes these files and no others.`;
   const record = (listed: string[]): void => {
-    writeFileSync(join(staging, RECORD), [RECORD_HEADER, ...listed, ''].join('\n'));
-    renameSync(join(staging, RECORD), join(folder, RECORD));
+    writeFileSync(join(staging, recordName), [header, ...listed, ''].join('\n'));
+    renameSync(join(staging, recordName), join(folder, recordName));
   };
   try {
     changed.forEach((name, index) => writeFileSync(join(staging, `${index}`), files.get(name)!));

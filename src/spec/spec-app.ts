@@ -7,9 +7,10 @@ import { SPEC_SCHEMA } from './schema';
 import { ValueReader } from './values';
 import { CLUSTER_CONTEXT } from '../core/cluster-state';
 import { groupBy } from '../core/collections';
+import { WARNING_CONTEXT, WarningListener } from '../core/findings';
 import * as library from '../index';
 
-const CLASSES: Record<string, any> = { ...library, KubeNamespace: k8s.KubeNamespace };
+const CLASSES: Record<string, any> = { ...library, KubeNamespace: k8s.KubeNamespace, KubeIngress: k8s.KubeIngress };
 
 interface Built {
   readonly construct?: Construct;
@@ -24,9 +25,10 @@ export class SpecApp {
   private readonly built = new Map<Entry, Built>();
   private readonly byKind: Entry[][];
 
-  constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems) {
+  constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems, onWarning?: WarningListener) {
     this.byKind = groupBy([...spec.entries.values()], ({ kind }) => kind ?? '');
     this.app = new App({ outdir, recordConstructMetadata: false });
+    this.app.node.setContext(WARNING_CONTEXT, onWarning);
     for (const { settings: { name, namespace, labels, cluster } } of spec.charts.values()) {
       const chart = new Chart(this.app, name, { namespace, labels });
       if (cluster !== undefined) {

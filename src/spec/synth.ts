@@ -4,6 +4,7 @@ import { join } from 'path';
 import { readSpec } from './documents';
 import { Problems } from './problems';
 import { SpecApp } from './spec-app';
+import { WarningListener } from '../core/findings';
 import { UserError } from '../core/user-error';
 
 /**
@@ -11,7 +12,7 @@ import { UserError } from '../core/user-error';
  *
  * @param generated the absolute paths of files to pass over in a folder
  */
-export function synthSpecs(paths: string[], generated = new Set<string>()): Map<string, Buffer> {
+export function synthSpecs(paths: string[], generated = new Set<string>(), onWarning?: WarningListener): Map<string, Buffer> {
   const problems = new Problems();
   const spec = readSpec(paths, generated, problems);
   if (spec.entries.size === 0) {
@@ -21,7 +22,7 @@ export function synthSpecs(paths: string[], generated = new Set<string>()): Map<
   // Through cdk8s's own writer, which is what keeps the bytes the same as an app's.
   const outdir = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-'));
   try {
-    new SpecApp(spec, outdir, problems).synth();
+    new SpecApp(spec, outdir, problems, onWarning).synth();
     return collect(outdir);
   } finally {
     rmSync(outdir, { recursive: true, force: true });

@@ -3,6 +3,7 @@ import { tmpdir } from 'os';
 import { join } from 'path';
 import { Document, isScalar, visit, YAMLMap, YAMLSeq } from 'yaml';
 import { Finding } from '../../analysis/checks/finding';
+import { WarningListener } from '../../core/findings';
 import { ChartSettings } from '../documents';
 import { synthSpecs } from '../synth';
 
@@ -53,11 +54,11 @@ export function commentLines(comment: string): string[] {
 }
 
 /** The files that `synth` would write. It goes by way of the spec's text, so that what is compared is what the user gets. */
-export function synthImported(charts: ImportedChart[]): Map<string, Buffer> {
+export function synthImported(charts: ImportedChart[], onWarning?: WarningListener): Map<string, Buffer> {
   const folder = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-'));
   try {
     writeFileSync(join(folder, 'spec.yaml'), asSpec(charts));
-    return synthSpecs([folder]);
+    return synthSpecs([folder], undefined, onWarning);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

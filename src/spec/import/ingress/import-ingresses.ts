@@ -1,0 +1,64 @@
+import { Conversion, keptWhole } from './convert';
+import { byIngress, entriesOf, notAnIngress } from './entries';
+import { remarksOn, verbatimIn } from './findings';
+import { SourceIngress } from './source-ingress';
+import { IngressImportOptions, inOrder, surveyIngresses } from './survey';
+import { Finding, warning } from '../../../analysis/checks/finding';
+import { Routing } from '../../../analysis/routing';
+import { groupBy, sortedUnique } from '../../../core/collections';
+import { Imported, ImportedChart } from '../imported';
+import { trySynth } from '../trial';
+
+export type { IngressImportOptions };
+
+/**
+ * Turns the HAProxy controller's Ingresses into routes, with a chart for each namespace. What a route cannot say is kept
+ * as it is, so the result serves every request as the Ingresses do. It throws a `UserError` if there is none.
+ */
+export function importIngresses(routing: Routing, options: IngressImportOptions = {}): Imported {
+  const survey = surveyIngresses(routing, options);
+  const { homeless, inventory } = survey;
+  const namespaces = new Set(survey.conversions.map(({ ingress }) => ingress.namespace));
+  const chartOf = (ingress: SourceIngress): string => (homeless.has(ingress) ? unusedName('app', namespaces) : ingress.namespace);
+  const chartsOf = (conversions: Conversion[]): ImportedChart[] =>
+    groupBy(conversions, ({ ingress }) => chartOf(ingress)).map((members) => {
+      const [{ ingress }] = members;
+      return chartWith(members, { name: chartOf(ingress), namespace: homeless.has(ingress) ? undefined : ingress.namespace });
+    });
+
+  let { conversions } = survey;
+  for (let errors; (errors = trySynth(chartsOf(conversions)).errors).length > 0;) {
+    const refused = byIngress(errors, conversions, chartOf);
+    if (![...refused.keys()].some((conversion) => conversion?.routes.length)) {
+      throw notAnIngress(refused);
+    }
+    conversions = conversions.map((conversion) => (refused.has(conversion) && conversion.routes.length > 0
+      ? keptWhole(conversion.ingress, refused.get(conversion)!.map((message) => `As a route: ${message}`)) : conversion));
+  }
+
+  const findings = conversions.flatMap((conversion) => [...remarksOn(conversion, inventory), ...verbatimIn(conversion), ...keptIn(conversion)]);
+  const namespaceFindings = [...homeless].map(({ manifest, name }) => warning('no-namespace', () => manifest.source,
+    `Ingress ${name} names no namespace, so the result has none, and kubectl chooses. Name one with --namespace.`));
+  return { charts: chartsOf(conversions), findings: inOrder([...survey.findings, ...namespaceFindings, ...findings]) };
+}
+
+export function unusedName(name: string, taken: Set<string>): string {
+  return taken.has(name) ? unusedName(`${name}-1`, taken) : name;
+}
+
+function chartWith(conversions: Conversion[], { name, namespace }: ImportedChart['chart']): ImportedChart {
+  const classNames = sortedUnique(conversions.filter(({ routes }) => routes.length > 0).map(({ ingress }) => ingress.className));
+  const idOf = (className: string): string => (classNames.length > 1 ? `Class-${className}` : 'Class');
+  return {
+    chart: namespace ? { name, namespace } : { name },
+    constructs: [
+      ...classNames.map((className) => ({ id: idOf(className), kind: 'HaproxyIngressController.fromClassName', props: { className } })),
+      ...conversions.flatMap((conversion) => entriesOf(conversion, idOf(conversion.ingress.className))),
+    ],
+  };
+}
+
+function keptIn({ ingress, routes, reasons }: Conversion): Finding[] {
+  const what = routes.length > 0 ? 'is in part kept in an Ingress of its own' : 'is kept as it is, and not as a route';
+  return reasons.length > 0 ? [warning('kept-verbatim', () => ingress.manifest.source, `Ingress ${ingress.key} ${what}. ${reasons.join(' ')}`)] : [];
+}
