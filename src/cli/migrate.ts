@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'timers/promises';
 import { Command, Option } from 'commander';
+import { planCommand } from './migrate-plan';
 import { dnsServerOption, EXIT_FINDINGS, EXIT_NOT_PROVEN, integerIn, listIn, printJson, textIn, timeoutOption } from './options';
 import { ADDRESS_OR_NAME, NAMESPACE, OBJECT_NAME } from '../core/formats';
 import type { Verdict } from '../live/migration/verify';
@@ -47,7 +48,7 @@ export function migrateCommand(): Command {
     .addOption(timeoutOption())
     .option('--json', 'print JSON')
     .action(run);
-  return new Command('migrate').description('move from Ingress to Gateway API').addCommand(verify);
+  return new Command('migrate').description('move from Ingress to Gateway API').addCommand(planCommand()).addCommand(verify);
 }
 
 async function run(options: Options): Promise<void> {

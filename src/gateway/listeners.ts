@@ -7,7 +7,7 @@ import { fitName } from '../core/names';
 import { readLabels } from '../core/objects';
 import { Issuer, readIssuer } from '../routes/certificate';
 
-const MOST_LISTENERS = 64;
+export const MOST_LISTENERS = 64;
 /** With ListenerSets. */
 const MOST_DECLARED = 10_000;
 

@@ -1,0 +1,67 @@
+import { join, resolve } from 'path';
+import { Command, Option } from 'commander';
+import { EXIT_FINDINGS, EXIT_NOT_PROVEN, listIn, printJson, textIn } from './options';
+import { NAMESPACE, OBJECT_NAME, TextFormat } from '../core/formats';
+import { GatewayApiVersion } from '../gateway/api-versions';
+import type { PlanOptions } from '../spec/plan/plan';
+
+const QUALIFIED_NAME: TextFormat = {
+  description: 'a namespace and a name, such as "gateway-system/platform"',
+  accepts(text) {
+    const [namespace, name = '', ...more] = text.split('/');
+    return NAMESPACE.accepts(namespace) && OBJECT_NAME.accepts(name) && more.length === 0;
+  },
+};
+
+interface Options extends Omit<PlanOptions, 'className' | 'accepted'> {
+  readonly output: string;
+  readonly class?: string;
+  readonly accept?: string;
+  readonly json?: boolean;
+}
+
+export function planCommand(): Command {
+  return new Command('plan')
+    .description('turn existing Ingresses into the four stages of a migration, and a runbook')
+    .argument('<path...>', "Ingresses, with their Services and the controller's ConfigMap: files, folders or - for standard input")
+    .requiredOption('-o, --output <dir>', 'the folder to write; your own files in it are left alone', textIn({ description: 'the path of a folder', accepts: Boolean }))
+    .option('-n, --namespace <name>', 'the namespace of objects that name none', textIn(NAMESPACE))
+    .option('--only <namespace>', 'move only the Ingresses of this namespace; repeat it for more', listIn(NAMESPACE))
+    .option('--class <name>', 'move only this ingress class (default: the one with the most Ingresses)', textIn(OBJECT_NAME))
+    .option('--gateway <namespace/name>', 'a Gateway that exists (default: declare gateway-system/platform)', textIn(QUALIFIED_NAME))
+    .addOption(new Option('--gateway-class <name>', 'the class of the Gateway that the plan declares (default: "haproxy")').argParser(textIn(OBJECT_NAME)).conflicts('gateway'))
+    .addOption(new Option('--gateway-api-version <version>', "the cluster's release of Gateway API (default: 1.5, or 1.3 with --hug)").choices(Object.values(GatewayApiVersion)))
+    .option('--hug', 'write the routes for HAProxy Unified Gateway 1.0')
+    .option('--external-dns', 'have external-dns move the traffic (default: if an Ingress has its annotations)')
+    .option('--no-external-dns', 'move the traffic by hand')
+    .option('--accept <file>', 'a file with the ID of a known difference on each line')
+    .option('--json', 'print JSON')
+    .action(run);
+}
+
+async function run(paths: string[], options: Options): Promise<void> {
+  const [{ findFiles, MANIFEST_FILE }, { readRouting }, { asText, readAccepted }, { generatedFiles, writeOutput }, { planMigration }, runbook] = await Promise.all([
+    import('../analysis/manifests.js'), import('../analysis/routing.js'), import('../analysis/diff/report.js'),
+    import('../spec/output.js'), import('../spec/plan/plan.js'), import('../spec/plan/runbook.js'),
+  ]);
+  const { output } = options;
+  const accepted = options.accept ? readAccepted(options.accept) : [];
+  // The output folder may lie within the input.
+  const generated = new Set(generatedFiles(output, 'migrate plan').map((name) => resolve(output, name)));
+  const inputs = findFiles(paths, (name) => MANIFEST_FILE.test(name)).filter((file) => !generated.has(resolve(file)));
+  const { result, apps, findings, routing, files } = planMigration(readRouting(inputs, options), { ...options, className: options.class, accepted });
+  const written = writeOutput(output, files, 'migrate plan');
+
+  // Users' files write some of this text, and it goes to a terminal.
+  const tell = (line: string): void => console.error(line.replace(/\p{Cc}+/gu, ' '));
+  findings.forEach(({ source, severity, message }) => tell(`${source}: ${severity}: ${message}`));
+  apps.forEach(({ source, status, namespace, name, reasons }) => reasons.forEach((reason) =>
+    tell(`${source}: Ingress ${namespace}/${name} ${status === 'held' ? 'is held back' : 'waits at dual'}. ${reason}`)));
+  routing.stale.forEach((id) => tell(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
+  if (options.json) {
+    printJson({ result, directory: output, ...written, apps, findings, routing });
+  } else {
+    console.log([asText(routing), runbook.summaryOf(apps), `Wrote the stages. Start with ${join(output, runbook.RUNBOOK_FILE)}`].join('\n'));
+  }
+  process.exitCode = { 'complete': 0, 'findings': EXIT_FINDINGS, 'not-proven': EXIT_NOT_PROVEN }[result];
+}
