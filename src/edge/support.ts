@@ -2,7 +2,7 @@ import { hostsOverlap } from './hosts';
 import { checkBackends } from './servers';
 import { checkPrivateSide, EdgeSettings } from './settings';
 import { MOST_WORDS } from '../haproxy-cfg/write';
-import { Route } from '../routes/model';
+import { ANY_HOST, Route } from '../routes/model';
 import { Refuse, refuseIngressAnnotations } from '../routes/target';
 
 // The rest of a use_backend line names the backend, the path and the methods.
@@ -13,6 +13,12 @@ export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: R
   refuseIngressAnnotations(route, refuse);
   if (!settings.bindsHttps && (route.tls || !settings.bindsHttp)) {
     refuse(route.tls ? 'tls' : 'A route', 'it does not listen on the port for that', `Remove its vm.${route.tls ? 'bindHttpsPort' : 'bindHttpPort'}.`);
+  }
+  if (route.hosts.includes(ANY_HOST)) {
+    refuse(`The host "${ANY_HOST}"`, 'it serves only the hosts that it knows', 'List the hosts, or a wildcard such as "*.example.com".');
+  }
+  for (const { source } of route.rules.filter(({ isRawPrefix }) => isRawPrefix)) {
+    refuse(`${source}.pathType`, 'it matches a prefix by whole segments', 'Use prefix.');
   }
   for (const host of route.hosts) {
     const excluded = settings.excludedDomains.find((domain) => hostsOverlap(domain, host));
