@@ -86,6 +86,11 @@ project.eslint!.addRules({
 });
 project.eslint!.addOverride({ files: ['test/**'], rules: { '@typescript-eslint/explicit-function-return-type': 'off' } });
 
+// A name that is reserved in one of jsii's languages fails the build. `namespace` is let through where it is declared:
+// it is cdk8s's own word, and C#, which reserves it, spells the prop `Namespace`.
+project.compileTask.reset('jsii --fail-on-warnings');
+project.watchTask.reset('jsii --watch');
+
 // Part of compiling, because `synth` reads specs by this schema: a new prop works at once.
 project.compileTask.spawn(project.addTask('schema', {
   description: 'Generate spec.schema.json from the jsii assembly',

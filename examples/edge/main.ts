@@ -24,7 +24,7 @@ const app = new App();
 
 const cluster = new Chart(app, 'kubernetes', { namespace: 'edge' });
 new k8s.KubeNamespace(cluster, 'Namespace', { metadata: { name: 'edge' } });
-addRoutes(cluster, new HaproxyEdge(cluster, 'Edge', { ...shared, service: { type: ServiceType.LOAD_BALANCER }, privateService: {} }));
+addRoutes(cluster, new HaproxyEdge(cluster, 'Edge', { ...shared, service: { serviceType: ServiceType.LOAD_BALANCER }, privateService: {} }));
 
 const machine = new Chart(app, 'vm');
 addRoutes(machine, new HaproxyEdge(machine, 'Edge', {

@@ -33,7 +33,7 @@ new AppRoute(shop, 'Shop', {
     { path: '/api', headers: { 'x-canary': 'always' }, backends: [{ service: 'api-next', port: 8080 }] },
     { path: '/api', backends: [{ service: 'api', port: 8080, weight: 9 }, { service: 'api-next', port: 8080, weight: 1 }] },
     { path: '/store', redirect: { replacePrefix: '/shop', statusCode: 301 } },
-    { backends: [{ service: 'web', port: 80 }], responseHeaders: { set: { 'X-Frame-Options': 'DENY' } } },
+    { backends: [{ service: 'web', port: 80 }], responseHeaders: { overwrite: { 'X-Frame-Options': 'DENY' } } },
   ],
 });
 

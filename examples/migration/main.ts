@@ -12,7 +12,7 @@ const platform = new Chart(app, 'platform', { namespace: 'traffic' });
 for (const name of ['traffic', 'retail']) {
   new k8s.KubeNamespace(platform, name, { metadata: { name } });
 }
-const service = { type: ServiceType.LOAD_BALANCER };
+const service = { serviceType: ServiceType.LOAD_BALANCER };
 const ingress = new HaproxyIngressController(platform, 'Ingress', { service });
 const controller = new HaproxyUnifiedGateway(platform, 'Controller', { service, gatewayApiVersion: GatewayApiVersion.V1_4 });
 const gateway = new PlatformGateway(platform, 'Gateway', { name: 'platform', controller });

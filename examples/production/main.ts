@@ -23,7 +23,7 @@ new HaproxyDeployment(chart, 'Proxy', {
     { name: 'http', port: 80, containerPort: 8080 },
     { name: 'https', port: 443, containerPort: 8443 },
   ],
-  service: { type: ServiceType.LOAD_BALANCER, externalTrafficPolicy: TrafficPolicy.LOCAL },
+  service: { serviceType: ServiceType.LOAD_BALANCER, externalTrafficPolicy: TrafficPolicy.LOCAL },
   resources: { cpu: { request: Cpu.millis(500) }, memory: { limit: Size.gibibytes(1) } },
   autoscaling: { maxReplicas: 6 },
 });

@@ -79,10 +79,10 @@ function pathRewrite(matchedPath: string, rewrite: UrlRewrite): Line {
   return change && `http-request replace-path ${quote(change.pattern)} ${quote(`${logText(change.prefix)}\\1`)}`;
 }
 
-function headerRules(keyword: string, { set, add, remove }: Required<HeaderChanges>): string[] {
+function headerRules(keyword: string, { overwrite, add, remove }: Required<HeaderChanges>): string[] {
   return [
     ...remove.map((name) => `${keyword} del-header ${name}`),
-    ...Object.entries(set).map(([name, value]) => `${keyword} set-header ${name} ${quote(logText(value))}`),
+    ...Object.entries(overwrite).map(([name, value]) => `${keyword} set-header ${name} ${quote(logText(value))}`),
     ...Object.entries(add).map(([name, value]) => `${keyword} add-header ${name} ${quote(logText(value))}`),
   ];
 }

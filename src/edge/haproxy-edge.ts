@@ -31,7 +31,11 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
   /** The name of the edge. */
   public readonly name: string;
 
-  /** The namespace of the objects, if it runs on Kubernetes and the props or the chart name one. */
+  /**
+   * The namespace of the objects, if it runs on Kubernetes and the props or the chart name one.
+   *
+   * @jsii suppress reserved-word
+   */
   public readonly namespace?: string;
 
   public readonly targetName: string;

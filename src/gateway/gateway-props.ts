@@ -32,7 +32,7 @@ export interface AllowedNamespaces {
    *
    * @default false
    */
-  readonly all?: boolean;
+  readonly allNamespaces?: boolean;
 }
 
 /** A port and host on which a Gateway accepts traffic. */
@@ -129,7 +129,11 @@ export interface PlatformGatewayAttributes extends GatewayImplementationOptions 
   /** The name of the Gateway. */
   readonly name: string;
 
-  /** The namespace of the Gateway. */
+  /**
+   * The namespace of the Gateway.
+   *
+   * @jsii suppress reserved-word
+   */
   readonly namespace: string;
 
   /**

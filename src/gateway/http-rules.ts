@@ -99,8 +99,8 @@ function renderMatches({ pathType, path, methods, headers, query }: Match): obje
   }));
 }
 
-function headerModifier({ set, add, remove }: Required<HeaderChanges>): object | undefined {
-  const modifier = { set: nonEmpty(namesAndValues(set)), add: nonEmpty(namesAndValues(add)), remove: nonEmpty(remove) };
+function headerModifier({ overwrite, add, remove }: Required<HeaderChanges>): object | undefined {
+  const modifier = { set: nonEmpty(namesAndValues(overwrite)), add: nonEmpty(namesAndValues(add)), remove: nonEmpty(remove) };
   return modifier.set ?? modifier.add ?? modifier.remove ? modifier : undefined;
 }
 

@@ -88,9 +88,9 @@ export function readAllowedNamespaces(input: Input<AllowedNamespaces | undefined
   const allowed = {
     names: nonEmpty(sortedUnique(input.get('names').texts(NAMESPACE))),
     matchLabels: nonEmpty(readLabels(input.get('matchLabels'))),
-    all: input.get('all').flag(),
+    allNamespaces: input.get('allNamespaces').flag(),
   };
-  return Object.values(allowed).filter(Boolean).length === 1 ? allowed : input.reject('Give it exactly one of names, matchLabels and all, not empty.');
+  return Object.values(allowed).filter(Boolean).length === 1 ? allowed : input.reject('Give it exactly one of names, matchLabels and allNamespaces, not empty.');
 }
 
 export function renderListener(listener: Listener, gatewayNamespace: string | undefined, fallback: AllowedNamespaces): object {
@@ -110,8 +110,8 @@ export function renderListener(listener: Listener, gatewayNamespace: string | un
   };
 }
 
-export function renderNamespaces({ all, matchLabels, names = [] }: AllowedNamespaces, gatewayNamespace: string | undefined): object {
-  if (all) {
+export function renderNamespaces({ allNamespaces, matchLabels, names = [] }: AllowedNamespaces, gatewayNamespace: string | undefined): object {
+  if (allNamespaces) {
     return { from: 'All' };
   }
   if (matchLabels) {

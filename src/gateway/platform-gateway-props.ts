@@ -11,6 +11,7 @@ export interface PlatformGatewayProps extends GatewayImplementationOptions, Meta
    * The namespace of the Gateway.
    *
    * @default - the chart's namespace
+   * @jsii suppress reserved-word
    */
   readonly namespace?: string;
 

@@ -33,6 +33,7 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
   }
 
   public readonly name: string;
+  /** @jsii suppress reserved-word */
   public readonly namespace?: string;
   public readonly targetName: string;
 

@@ -64,7 +64,7 @@ function checkFilters(rule: Rule, refuse: Refuse): void {
   if (replacePrefix && match.path !== '/') {
     refuse(`${field}.replacePrefix`, `${HUG} can replace "${match.path}" only if it also takes "${match.path}x" for a match`, 'Have the app serve the prefix, or use another implementation.');
   }
-  const headers = (['requestHeaders', 'responseHeaders'] as const).flatMap((key) => (['set', 'add'] as const)
+  const headers = (['requestHeaders', 'responseHeaders'] as const).flatMap((key) => (['overwrite', 'add'] as const)
     .flatMap((change) => Object.entries(rule[key][change]).map(([name, value]) => [`${source}.${key}.${change}["${name}"]`, name + value])));
   for (const [path, text] of [[field, replacePath ?? replacePrefix], ...headers]) {
     if (text && !SAFE_TEXT.test(text)) {

@@ -27,7 +27,11 @@ export interface IPlatformGateway extends IRouteTarget {
   /** The name of the Gateway. */
   readonly name: string;
 
-  /** The namespace of the Gateway, if one is named. */
+  /**
+   * The namespace of the Gateway, if one is named.
+   *
+   * @jsii suppress reserved-word
+   */
   readonly namespace?: string;
 
   /** @internal */

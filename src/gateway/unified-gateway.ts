@@ -164,8 +164,8 @@ export class HaproxyUnifiedGateway extends Construct {
   private addPublicService(input: Input<HaproxyUnifiedGatewayProps>, settings: ControllerSettings): ApiObject {
     const { findings } = input;
     const [options, nodePorts] = [input.get('service'), input.get('nodePorts')];
-    if (nodePorts.entries(PORT_NAME).length > 0 && (options.get('type').value ?? 'ClusterIP') === 'ClusterIP') {
-      nodePorts.reject(`That needs ${options.path}.type to be NodePort or LoadBalancer.`);
+    if (nodePorts.entries(PORT_NAME).length > 0 && (options.get('serviceType').value ?? 'ClusterIP') === 'ClusterIP') {
+      nodePorts.reject(`That needs ${options.path}.serviceType to be NodePort or LoadBalancer.`);
     }
     const plan = { ...settings, ports: [], trafficPolicy: TrafficPolicy.LOCAL };
     const service = addService(this, 'Service', options, plan);

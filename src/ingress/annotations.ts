@@ -35,8 +35,8 @@ export function settingsFor(route: Route, rule: Rule, backend: Backend | undefin
     'request-redirect-code': redirect?.statusCode.toString(),
     'set-host': rewrite?.host,
     'path-rewrite': rewrite && pathRewrite(rule.match.path, rewrite),
-    'request-set-header': headerLines(rule.requestHeaders.set),
-    'response-set-header': headerLines(rule.responseHeaders.set),
+    'request-set-header': headerLines(rule.requestHeaders.overwrite),
+    'response-set-header': headerLines(rule.responseHeaders.overwrite),
   });
 }
 

@@ -14,7 +14,7 @@ export function checkIngressSupport(route: Route, refuse: Refuse): void {
     }
     for (const key of ['requestHeaders', 'responseHeaders'] as const) {
       for (const change of (['add', 'remove'] as const).filter((field) => nonEmpty(rule[key][field]))) {
-        refuse(`${rule.source}.${key}.${change}`, 'the controller can only set a header', 'Use set, or a Gateway.');
+        refuse(`${rule.source}.${key}.${change}`, 'the controller can only set a header', 'Use overwrite, or a Gateway.');
       }
     }
     if (rule.requestTimeoutMillis) {

@@ -13,7 +13,7 @@ import { Backend, Route, Rule } from '../routes/model';
 import { readBackendTls } from '../routes/read-backends';
 import { PathType } from '../routes/rule-props';
 
-const NO_CHANGES = { set: {}, add: {}, remove: [] };
+const NO_CHANGES = { overwrite: {}, add: {}, remove: [] };
 
 type Upstream = Record<'plain' | 'secure', Omit<Backend, 'weight'>>;
 

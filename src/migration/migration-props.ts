@@ -28,6 +28,7 @@ export interface EdgeUpstream {
    * The namespace of that Service.
    *
    * @default - the edge's
+   * @jsii suppress reserved-word
    */
   readonly namespace?: string;
 

@@ -18,7 +18,11 @@ export class AppRoute extends Construct {
   /** The name of the route. */
   public readonly name: string;
 
-  /** The namespace of the route, if the props or the chart name one. */
+  /**
+   * The namespace of the route, if the props or the chart name one.
+   *
+   * @jsii suppress reserved-word
+   */
   public readonly namespace?: string;
 
   constructor(scope: Construct, id: string, props: AppRouteProps) {

@@ -68,6 +68,7 @@ export interface RouteBackend {
    * The namespace of the Service.
    *
    * @default - the route's namespace
+   * @jsii suppress reserved-word
    */
   readonly namespace?: string;
 

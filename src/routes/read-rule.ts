@@ -112,11 +112,11 @@ function readRedirect(input: Input<RouteRedirect | undefined>, match: Match, hos
 
 function readHeaderChanges(input: Input<HeaderChanges | undefined>): Required<HeaderChanges> {
   const changes = {
-    set: input.get('set').textMap(FIELD_NAME, HEADER_VALUE),
+    overwrite: input.get('overwrite').textMap(FIELD_NAME, HEADER_VALUE),
     add: input.get('add').textMap(FIELD_NAME, HEADER_VALUE),
     remove: sortedUnique(input.get('remove').texts(FIELD_NAME)),
   };
-  checkHeaderNames(input, [...Object.keys(changes.set), ...Object.keys(changes.add), ...changes.remove]);
+  checkHeaderNames(input, [...Object.keys(changes.overwrite), ...Object.keys(changes.add), ...changes.remove]);
   return changes;
 }
 

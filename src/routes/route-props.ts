@@ -61,6 +61,7 @@ export interface AppRouteProps extends MetadataOptions {
    * The namespace of the route's objects, and by default of its Services.
    *
    * @default - the chart's namespace
+   * @jsii suppress reserved-word
    */
   readonly namespace?: string;
 

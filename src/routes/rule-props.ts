@@ -64,7 +64,7 @@ export interface HeaderChanges {
    *
    * @default - none
    */
-  readonly set?: Record<string, string>;
+  readonly overwrite?: Record<string, string>;
 
   /**
    * Headers to add, beside any of the same name.

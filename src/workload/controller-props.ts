@@ -19,6 +19,7 @@ export interface ControllerOptions extends RolloutOptions, PodOptions, MetadataO
    * The namespace of the objects. It or the chart's must be set, since the controller's rights are bound to it.
    *
    * @default - the chart's namespace
+   * @jsii suppress reserved-word
    */
   readonly namespace?: string;
 

@@ -24,6 +24,7 @@ export interface HaproxyWorkloadOptions extends HaproxyReleaseOptions, RolloutOp
    * The namespace of all the objects.
    *
    * @default - the chart's namespace
+   * @jsii suppress reserved-word
    */
   readonly namespace?: string;
 

@@ -20,7 +20,11 @@ export class HaproxyDeployment extends Construct {
   /** The name of the Deployment and of its public Service. */
   public readonly name: string;
 
-  /** The namespace of the objects, if the props or the chart name one. */
+  /**
+   * The namespace of the objects, if the props or the chart name one.
+   *
+   * @jsii suppress reserved-word
+   */
   public readonly namespace?: string;
 
   /** The series, edition and image that the pods run. */

@@ -66,7 +66,7 @@ export interface PublicServiceOptions extends MetadataOptions {
    *
    * @default ServiceType.CLUSTER_IP
    */
-  readonly type?: ServiceType;
+  readonly serviceType?: ServiceType;
 
   /**
    * Which pods get traffic from outside the cluster, for a Service of type NodePort or LoadBalancer.
@@ -144,17 +144,17 @@ export interface ServicePlan {
 
 export function addService(scope: Construct, id: string, input: Input<PublicServiceOptions | undefined>, plan: ServicePlan): ApiObject {
   const { metadata, selector, ports } = plan;
-  const type = input.get('type').oneOf([ServiceType.CLUSTER_IP, ServiceType.NODE_PORT, ServiceType.LOAD_BALANCER]) ?? ServiceType.CLUSTER_IP;
+  const type = input.get('serviceType').oneOf([ServiceType.CLUSTER_IP, ServiceType.NODE_PORT, ServiceType.LOAD_BALANCER]) ?? ServiceType.CLUSTER_IP;
   const { labels, annotations } = readMetadataOptions(input);
 
   if (type === ServiceType.CLUSTER_IP) {
-    const remedy = `That needs ${input.path}.type to be NodePort or LoadBalancer.`;
+    const remedy = `That needs ${input.path}.serviceType to be NodePort or LoadBalancer.`;
     input.get('externalTrafficPolicy').forbid(remedy);
     ports.filter((port) => port.nodePort).forEach((port) => input.findings.error(`${port.path}.nodePort is ${port.nodePort}. ${remedy}`));
   }
   if (type !== ServiceType.LOAD_BALANCER) {
-    (['loadBalancerClass', 'loadBalancerIp'] as const).forEach((key) => input.get(key).forbid(`That needs ${input.path}.type to be LoadBalancer.`));
-    input.get('loadBalancerSourceRanges').forbid(`Only a load balancer enforces it: set ${input.path}.type to LoadBalancer.`);
+    (['loadBalancerClass', 'loadBalancerIp'] as const).forEach((key) => input.get(key).forbid(`That needs ${input.path}.serviceType to be LoadBalancer.`));
+    input.get('loadBalancerSourceRanges').forbid(`Only a load balancer enforces it: set ${input.path}.serviceType to LoadBalancer.`);
   }
   const sourceRanges = input.get('loadBalancerSourceRanges');
   if (sourceRanges.isSet) {

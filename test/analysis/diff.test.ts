@@ -53,7 +53,7 @@ describe("this library's renderers", () => {
   const routerFor = (build: Build, hug = false) => routerOf('a.yaml', synth(build, { namespace: 'retail' }).yaml, { hug });
   const route: Partial<AppRouteProps> = {
     rules: [
-      { backends: WEB, responseHeaders: { set: { 'X-Note': "it's 100%" } } },
+      { backends: WEB, responseHeaders: { overwrite: { 'X-Note': "it's 100%" } } },
       { path: '/api', rewrite: { replacePrefix: '/v2', host: 'api.internal' }, backends: [{ service: 'api', port: 8080 }] },
       { path: '/old', pathType: PathType.EXACT, redirect: { scheme: 'https', host: 'example.org', statusCode: 301 } },
     ],

@@ -58,7 +58,7 @@ describe('diff', () => {
   });
 
   test("keeps users' text as text in Markdown, and hides secrets", async () => {
-    const withHeaders = (set: Record<string, string>) => fileOf(onGateway({ rules: [{ backends: WEB, requestHeaders: { set } }] }));
+    const withHeaders = (overwrite: Record<string, string>) => fileOf(onGateway({ rules: [{ backends: WEB, requestHeaders: { overwrite } }] }));
     const { stdout } = await cli(['diff', '--markdown', withHeaders({}), withHeaders({ 'x-note': '``` <b>', 'authorization': 'hunter2' })]);
     expect(stdout).toMatch(/^ {4}.*x-note: ``` <b>/m);
     expect(stdout).not.toContain('hunter2');
@@ -68,8 +68,8 @@ describe('diff', () => {
 describe('check', () => {
   const rulesIn = async (...files: string[]) => JSON.parse((await cli(['check', '--json', ...files])).stdout).findings.map(({ rule }: any) => rule);
   const controller = (name: string) => fileOf((chart) =>
-    new HaproxyIngressController(chart, 'Ingress', { name, namespace: name, service: { type: ServiceType.NODE_PORT }, nodePorts: { http: 30080 } }));
-  const gateway = (props: object = {}) => fileOf(onOwnGateway({ allowedNamespaces: { all: true }, ...props })());
+    new HaproxyIngressController(chart, 'Ingress', { name, namespace: name, service: { serviceType: ServiceType.NODE_PORT }, nodePorts: { http: 30080 } }));
+  const gateway = (props: object = {}) => fileOf(onOwnGateway({ allowedNamespaces: { allNamespaces: true }, ...props })());
   const withoutGrants = (build: Build) => fileWith('a.json', asList(synth(build).objects.filter(({ kind }) => kind !== 'ReferenceGrant')));
   const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'haproxy' }, spec: { type: 'NodePort', ports: [{ name: 'stat', port: 1024 }] } };
   const hug = () => fileOf((chart) => new HaproxyUnifiedGateway(chart, 'Hug', { namespace: 'hug' }));

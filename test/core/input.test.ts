@@ -10,7 +10,7 @@ const ROUTE = {
   access,
   rules: [
     { path: '/a', methods: ['GET'], headers: { a: 'b' }, query: { a: 'b' }, redirect: { host: 'example.com' }, access },
-    { backends: [{ service: 'web', port: 80, tls: { hostname: 'a' } }], rewrite: { replacePrefix: '/b' }, requestHeaders: { set: { a: 'b' }, remove: ['c'] }, timeouts: { backend: 1 } },
+    { backends: [{ service: 'web', port: 80, tls: { hostname: 'a' } }], rewrite: { replacePrefix: '/b' }, requestHeaders: { overwrite: { a: 'b' }, remove: ['c'] }, timeouts: { backend: 1 } },
   ],
 };
 const GATEWAY = { allowedNamespaces: { names: ['retail'] }, gatewayApiVersion: '1.4', listeners: [{ protocol: 'HTTPS', hostname: '*.example.com', secretName: 'a', port: 1 }] };
@@ -25,7 +25,7 @@ const DEPLOYMENT = {
   resources: { cpu: { limit: 1 }, memory: { limit: 1 } },
   autoscaling: { maxReplicas: 3 },
   metrics: { serviceMonitor: { interval: 1 } },
-  service: { type: 'NodePort' },
+  service: { serviceType: 'NodePort' },
   env: [{ name: 'A' }],
   volumes: [{ name: 'a' }],
   volumeMounts: [{ name: 'a', mountPath: '/a' }],

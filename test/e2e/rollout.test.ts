@@ -70,7 +70,7 @@ class Proxy {
       name: this.name,
       tlsSecrets: [this.name],
       ports: [{ name: 'http', port: 80 }, { name: 'https', port: 443 }, { name: 'tunnel', port: 9000 }],
-      service: { type: ServiceType.NODE_PORT },
+      service: { serviceType: ServiceType.NODE_PORT },
       ...props,
       config: (props.config ?? userConfig('v1')).replace('site.pem', `${this.name}.pem`),
     }));

@@ -90,7 +90,7 @@ describe('a Gateway in the same app', () => {
         { path: '/weighted', backends: [...app(8005, { weight: 3 }), ...app(8006), ...app(8007, { weight: 0 })] },
         { path: '/strip', rewrite: { replacePrefix: '/', host: 'internal' }, backends: app(8001) },
         { path: '/moved', redirect: { scheme: 'https', host: 'example.org', replacePrefix: '/new', statusCode: 301 } },
-        { path: '/headers', requestHeaders: { set: { 'X-Note': '100% "text"' } }, responseHeaders: { remove: ['X-Uri'] }, backends: app(8001) },
+        { path: '/headers', requestHeaders: { overwrite: { 'X-Note': '100% "text"' } }, responseHeaders: { remove: ['X-Uri'] }, backends: app(8001) },
         { path: '/elsewhere', backends: app(9000, { namespace: other.name }) },
         { path: '/encrypted', backends: app(TLS_PORT, { namespace: other.name, portName: `p${TLS_PORT}`, tls: { hostname: 'app.internal', caConfigMapName: 'ca' } }) },
       ],

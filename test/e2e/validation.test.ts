@@ -26,7 +26,7 @@ test('a deployment with every setting is accepted', async () => {
     config: `${CONFIG}  bind :80\n  bind quic4@:443`,
     ports: [{ name: 'http', port: 80 }, { name: 'quic', port: 443, protocol: Protocol.UDP }],
     service: {
-      type: ServiceType.LOAD_BALANCER,
+      serviceType: ServiceType.LOAD_BALANCER,
       externalTrafficPolicy: TrafficPolicy.LOCAL,
       loadBalancerClass: 'example.com/lb',
       loadBalancerSourceRanges: ['192.0.2.0/24'],
@@ -84,8 +84,8 @@ describe.each(gatewayApiBundles())('on Gateway API $version', ({ version }) => {
         { path: '/c', backends: [{ service: 'api', port: 443, portName: 'https', tls: { caConfigMapName: 'ca' } }, { service: 'next', port: 443, weight: 0, tls: {} }] },
         {
           backends: WEB,
-          requestHeaders: { set: { a: 'b' }, add: { c: 'd' }, remove: ['e'] },
-          responseHeaders: { set: { a: 'b' } },
+          requestHeaders: { overwrite: { a: 'b' }, add: { c: 'd' }, remove: ['e'] },
+          responseHeaders: { overwrite: { a: 'b' } },
           timeouts: { request: Duration.hours(24), backend: Duration.millis(100_500) },
         },
       ],

@@ -36,8 +36,8 @@ describeWithEdge('routes on an edge', (local) => {
           { path: '/v1.0', rewrite: { replacePrefix: '/api/v2', host: 'internal.test' }, backends },
           { path: '/one', pathType: PathType.EXACT, rewrite: { replacePath: '/a%20b' }, backends },
           {
-            requestHeaders: { set: { 'X-Set': 'new' }, add: { 'X-Add': 'two' }, remove: ['X-Gone'] },
-            responseHeaders: { set: { 'X-Frame-Options': 'DENY' }, remove: ['X-From-Backend'] },
+            requestHeaders: { overwrite: { 'X-Set': 'new' }, add: { 'X-Add': 'two' }, remove: ['X-Gone'] },
+            responseHeaders: { overwrite: { 'X-Frame-Options': 'DENY' }, remove: ['X-From-Backend'] },
             rewrite: { replacePrefix: '/root' },
             backends,
           },

@@ -13,7 +13,7 @@ const portsOf = (service: any) => service.spec.ports.map(({ port, targetPort }: 
 
 describe('on Kubernetes', () => {
   test("it is a HaproxyDeployment's objects, with the certificates from Secrets and the client's address kept", () => {
-    const output = synth(edge({ service: { type: ServiceType.LOAD_BALANCER }, nodePorts: { https: 30443 } }, { shop: { tls: { secretName: 'own' }, rules } }));
+    const output = synth(edge({ service: { serviceType: ServiceType.LOAD_BALANCER }, nodePorts: { https: 30443 } }, { shop: { tls: { secretName: 'own' }, rules } }));
     expect(output.warnings).toEqual([]);
     expect(output.objects.map(({ kind }) => kind)).toEqual(['Service', 'Service', 'ConfigMap', 'Deployment', 'PodDisruptionBudget']);
     expect(output.one('Service', 'edge').spec).toMatchObject({ externalTrafficPolicy: 'Local', ports: [{ port: 80 }, { port: 443, nodePort: 30443 }] });
@@ -144,7 +144,7 @@ describe('errors', () => {
     [tcpPort({ name: 'https' }), {}, 'tcpPorts has the name "https"'],
     [{ privateService: {}, ...tcpPort({ port: 10443 }) }, {}, 'tcpPorts[0] clashes with the pod\'s port "private-https"'],
     [tcpPort({ access: { basicAuth: { secretName: 'a' } } }), {}, 'A TCP port forwards bytes as they are'],
-    [{ nodePorts: { ssh: 30022 }, service: { type: ServiceType.NODE_PORT } }, {}, 'The public ports are http, https.'],
+    [{ nodePorts: { ssh: 30022 }, service: { serviceType: ServiceType.NODE_PORT } }, {}, 'The public ports are http, https.'],
     [{ certificates: [{ hosts: ['a.test'] }] }, {}, 'certificates[0].secretName is missing'],
     [{ certificates: ['a', 'b'].map((secretName) => ({ secretName, hosts: ['a.test'] })) }, {}, 'has "a.test" in two certificates'],
     [{ files: { 'routes.map': '' } }, {}, 'which the edge generates'],

@@ -49,13 +49,13 @@ describeWithEdge('any routes', (local) => {
       const routes = drawn.map(({ hosts, matches }, route) => ({
         hosts,
         tls: { httpsRedirect: false },
-        rules: matches.map((match, rule) => ({ ...match, backends, requestHeaders: { set: { 'x-rule': `${route}.${rule}` } } })),
+        rules: matches.map((match, rule) => ({ ...match, backends, requestHeaders: { overwrite: { 'x-rule': `${route}.${rule}` } } })),
       }));
       await local.serve(Object.fromEntries(routes.map((route, index) => [`r${index}`, route])), { certificates: [{ secretName: 'all', hosts: HOSTS }] });
 
       for (const [host, probe] of probes) {
         const { status, body } = await local.get(host, `${probe.path}?${new URLSearchParams(probe.query)}`, { tls: false, method: probe.method, headers: probe.headers });
-        const expected = winner(ownerOf(routes, host)?.rules ?? [], probe)?.requestHeaders.set['x-rule'] ?? 404;
+        const expected = winner(ownerOf(routes, host)?.rules ?? [], probe)?.requestHeaders.overwrite['x-rule'] ?? 404;
         expect([host, probe, status === 200 ? JSON.parse(body).headers['x-rule'] : status]).toEqual([host, probe, expected]);
       }
     }), { seed: 12, numRuns: 25, endOnFailure: true });
@@ -71,7 +71,7 @@ describeWithEdge('any routes', (local) => {
     await local.serve({
       headers: {
         rules: texts.flatMap((value, index) => [
-          { path: `/h${index}`, headers: { 'x-in': value }, requestHeaders: { set: { 'x-out': value } }, responseHeaders: { add: { 'x-back': value } }, backends },
+          { path: `/h${index}`, headers: { 'x-in': value }, requestHeaders: { overwrite: { 'x-out': value } }, responseHeaders: { add: { 'x-back': value } }, backends },
           { path: `/q${index}`, query: { in: value }, backends },
         ]),
       },

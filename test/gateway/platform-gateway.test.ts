@@ -37,7 +37,7 @@ test('with no namespace anywhere, everything stays in the one that it is applied
 });
 
 test.each([
-  [{ all: true }, { from: 'All' }],
+  [{ allNamespaces: true }, { from: 'All' }],
   [{ matchLabels: { team: 'a' } }, { from: 'Selector', selector: { matchLabels: { team: 'a' } } }],
 ])('allowedNamespaces %j', (allowedNamespaces, namespaces) => {
   expect(listenersOf(synth(onOwnGateway({ allowedNamespaces })({})))).toMatchObject([{ allowedRoutes: { namespaces } }]);
@@ -104,7 +104,7 @@ test.each<[object, string]>([
   [{ listeners: [HTTP, { ...HTTP, port: 81 }] }, 'Two listeners are named "http".'],
   [{ listeners: [HTTP, { ...HTTP, name: 'b' }] }, 'Two listeners take port 80 for every host.'],
   [{ listeners: [HTTP, { ...WILDCARD, port: 80 }] }, 'Port 80 has both plain HTTP and TLS listeners.'],
-  [{ allowedNamespaces: { names: [] } }, 'Give it exactly one of names, matchLabels and all'],
+  [{ allowedNamespaces: { names: [] } }, 'Give it exactly one of names, matchLabels and allNamespaces'],
 ])('bad props fail synthesis: %#', (props, message) => {
   expect(errorsOf(onOwnGateway(props)())).toEqual([expect.stringContaining(message)]);
 });

@@ -24,7 +24,7 @@ test.each<[string, object, object[]]>([
     })),
   }]],
   ['weights', rule({ backends: [{ ...WEB[0], weight: 9 }, { service: 'next', port: 81, weight: 0 }] }), [{ backendRefs: [{ weight: 9 }, { name: 'next', weight: 0 }] }]],
-  ['header changes', rule({ requestHeaders: { set: { A: '1' }, remove: ['B'] }, responseHeaders: { add: { C: '%[src]' } } }), [{
+  ['header changes', rule({ requestHeaders: { overwrite: { A: '1' }, remove: ['B'] }, responseHeaders: { add: { C: '%[src]' } } }), [{
     filters: [
       { type: 'RequestHeaderModifier', requestHeaderModifier: { set: [{ name: 'A', value: '1' }], remove: ['B'] } },
       { type: 'ResponseHeaderModifier', responseHeaderModifier: { add: [{ name: 'C', value: '%[src]' }] } },

@@ -18,7 +18,7 @@ const onHug = onReference({ profile: GatewayProfile.HUG_1_0 });
 const PASSTHROUGH = { name: 'kafka', hosts: ['kafka.example.com'], tls: { passthrough: true } };
 
 test('the Service has the ports that the controller would write, also for listeners that routes bring', () => {
-  const props = { service: { type: ServiceType.NODE_PORT }, nodePorts: { 'https-443': 31443 } };
+  const props = { service: { serviceType: ServiceType.NODE_PORT }, nodePorts: { 'https-443': 31443 } };
   const output = synth(hug(props, { passthroughPort: 8443 }, { tls: { secretName: 'shop' } }, PASSTHROUGH));
   expect(output.one('Service', 'haproxy-gateway').spec.ports).toEqual([
     { name: 'http-80', port: 80, targetPort: 80, protocol: 'TCP' },
@@ -102,7 +102,7 @@ test.each<[Build, string]>([
   [rule({ backends: [{ ...WEB[0], tls: {} }] }), 'would connect in plain text'],
   [rule({ rewrite: { replacePrefix: '/' } }), 'also takes "/apix"'],
   [rule({ rewrite: { replacePath: '/a%20b' } }), 'rules[0].rewrite cannot'],
-  [rule({ requestHeaders: { set: { 'x-note': '%[src]' } } }), 'requestHeaders.set["x-note"] cannot'],
+  [rule({ requestHeaders: { overwrite: { 'x-note': '%[src]' } } }), 'requestHeaders.overwrite["x-note"] cannot'],
   [rule({ backends: undefined, redirect: { host: 'new.example.com' } }), 'Set redirect.scheme'],
   [onHug({ rules: [{ backends: WEB }, { path: '/slow', backends: WEB, timeouts: { backend: Duration.minutes(5) } }] }), 'has one timeout for port 80 of the Service "web"'],
   [hug({}, {}, { tls: { secretName: 'shop' } }, PASSTHROUGH), 'Set passthroughPort'],
@@ -114,8 +114,8 @@ test.each<[Build, string]>([
   [hug({}, { profile: GatewayProfile.STANDARD }), 'The controller decides it'],
   [hug({}, { controller: undefined, gatewayClassName: 'haproxy' }), 'Pass that as controller instead'],
   [hug({}, { listeners: [{ protocol: ListenerProtocol.HTTP, port: 9101 }] }), 'which the pod has for its metrics'],
-  [hug({ service: { type: ServiceType.NODE_PORT }, nodePorts: { http: 30080 } }), 'The public ports are http-80'],
-  [hug({ nodePorts: { 'http-80': 30080 } }), 'That needs service.type'],
+  [hug({ service: { serviceType: ServiceType.NODE_PORT }, nodePorts: { http: 30080 } }), 'The public ports are http-80'],
+  [hug({ nodePorts: { 'http-80': 30080 } }), 'That needs service.serviceType'],
   [(chart) => ['a', 'b'].map((name) => new HaproxyUnifiedGateway(chart, name, { name, namespace: name, className: name })), 'controller name "gate.haproxy.org/hug" is also claimed'],
   [(chart) => {
     const controller = new HaproxyUnifiedGateway(chart, 'Hug', { namespace: 'hug' });

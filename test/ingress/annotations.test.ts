@@ -28,7 +28,7 @@ describeWithHaproxy('annotations that become config', (haproxy) => {
     const text = fc.string({ unit: fc.constantFrom(...'a %[]{}"\'\\$#,()'), minLength: 1 }).filter((value) => value === value.trim());
     const values = ['%[src]', '${HOME}', '" if FALSE', '\\x41', ...fc.sample(text, { seed: 6, numRuns: 100 })];
     const send = await serve(values.map((value, index) =>
-      ` http-request set-header ${annotation({ requestHeaders: { set: { 'x-value': value } } }, 'request-set-header')} if { hdr(x-case) ${index} }`));
+      ` http-request set-header ${annotation({ requestHeaders: { overwrite: { 'x-value': value } } }, 'request-set-header')} if { hdr(x-case) ${index} }`));
     for (const [index, value] of values.entries()) {
       expect((await send(index))['x-value']).toBe(value);
     }

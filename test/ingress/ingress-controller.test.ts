@@ -56,8 +56,8 @@ test('a Kubernetes that its makers do not test gets a warning', () => {
   expect(['1.30', 'v1.34.3+k3s1'].map((kubernetesVersion) => synth(controller({ kubernetesVersion })).warnings.length)).toEqual([1, 0]);
 });
 
-const NODE_PORT = { type: ServiceType.NODE_PORT };
-const AT_ADDRESS = { type: ServiceType.LOAD_BALANCER, loadBalancerIp: '192.0.2.1' };
+const NODE_PORT = { serviceType: ServiceType.NODE_PORT };
+const AT_ADDRESS = { serviceType: ServiceType.LOAD_BALANCER, loadBalancerIp: '192.0.2.1' };
 const second = (props: HaproxyIngressControllerProps) => controller({ name: 'second', className: 'second', ...props }, 'Second');
 
 test.each<[Build, string]>([
@@ -69,7 +69,7 @@ test.each<[Build, string]>([
   [controller({ config: { 'hard-stop-after': '1h' } }), 'Use hardStopAfter'],
   [controller({ config: { 'haproxy.org/timeout-server': '1h' } }), 'with no prefix'],
   [controller({ metrics: { port: 8443 } }), 'metrics.port is 8443. The pod binds'],
-  [controller({ nodePorts: { http: 30080 } }), 'That needs service.type to be NodePort'],
+  [controller({ nodePorts: { http: 30080 } }), 'That needs service.serviceType to be NodePort'],
   [controller({ service: NODE_PORT, nodePorts: { stats: 30080 } }), 'The public ports are http, https'],
   [controller({ hostPorts: { http: 80, https: 80 } }), 'hostPorts has 80 twice'],
   [all(controller(), second({ className: 'haproxy' })), 'The ingress class "haproxy" is also claimed by chart/Ingress'],

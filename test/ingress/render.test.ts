@@ -42,7 +42,7 @@ test.each<[string, object, object]>([
   ['a redirect', { rules: [{ redirect: { scheme: 'https', host: 'example.org', port: 8443, statusCode: 301 } }] }, { 'request-redirect': 'https://example.org:8443', 'request-redirect-code': '301' }],
   ['a redirect after the one to HTTPS', { tls: {}, rules: [{ redirect: { host: 'example.org' } }] }, { ...REDIRECTS, 'request-redirect': 'https://example.org', 'request-redirect-code': '302' }],
   ['a new host and path', rule({ rewrite: { host: 'internal', replacePath: '/ping' } }), { 'set-host': 'internal', 'path-rewrite': '/ping' }],
-  ['headers', rule({ requestHeaders: { set: { B: 'x y', A: '1' } }, responseHeaders: { set: { C: '2' } } }), { 'request-set-header': 'A "1"\nB "x y"', 'response-set-header': 'C "2"' }],
+  ['headers', rule({ requestHeaders: { overwrite: { B: 'x y', A: '1' } }, responseHeaders: { overwrite: { C: '2' } } }), { 'request-set-header': 'A "1"\nB "x y"', 'response-set-header': 'C "2"' }],
   ["the user's own annotations", { annotations: { 'haproxy.org/load-balance': 'leastconn' } }, { 'load-balance': 'leastconn' }],
 ])('the annotations for %s', (_, props, annotations) => {
   expect(withoutPrefix(synth(onIngress(props)).one('Ingress'))).toEqual(annotations);

@@ -68,7 +68,7 @@ describeWithEdge('apply', (local) => {
   });
 
   test('the diff hides the tokens that a config sets or matches', async () => {
-    const rule = { headers: { 'x-api-key': 'hunter2' }, query: { token: 'hunter2' }, requestHeaders: { set: { 'Cookie': 'hunter2', 'X-Secret-Id': 'hunter2', 'X-Team': 'blue' } } };
+    const rule = { headers: { 'x-api-key': 'hunter2' }, query: { token: 'hunter2' }, requestHeaders: { overwrite: { 'Cookie': 'hunter2', 'X-Secret-Id': 'hunter2', 'X-Team': 'blue' } } };
     const files = local.render({ shop: { rules: [{ ...rule, backends: [one] }] } }, { rawConfig: { globalSection: ['setenv DB_PASSWORD hunter2'] } });
     const { diff } = await applyFiles(files, '--dry-run');
     expect(diff).not.toContain('hunter2');

@@ -41,7 +41,7 @@ test('two JSON files give the bytes of the edge example, with the files of the V
     { $schema: 'spec.schema.json', specVersion: 1, chart, constructs: [...others, ...mockRoutes, { id: 'Edge', kind: 'HaproxyEdge', props: { ...shared, ...props } }] },
     (_, value) => (value instanceof Duration ? `${value.toSeconds()}s` : value), '\t');
   const { errors, output } = await runSynth({
-    'cluster.json': spec({ name: 'kubernetes', namespace: 'edge' }, { service: { type: 'LoadBalancer' }, privateService: {} },
+    'cluster.json': spec({ name: 'kubernetes', namespace: 'edge' }, { service: { serviceType: 'LoadBalancer' }, privateService: {} },
       { id: 'Namespace', kind: 'KubeNamespace', props: { metadata: { name: 'edge' } } }),
     'vm.json': spec({ name: 'vm' }, { publicAddresses: ['192.0.2.1'], vm: { privateAddresses: ['192.0.2.2'], user: 'haproxy' } }),
   });

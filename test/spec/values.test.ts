@@ -61,7 +61,7 @@ test.each([
   ['series: 3.2.1', 'series is "3.2.1". Use a series such as 3.2'],
   ['replicas: two', 'replicas is "two". Use a number'],
   ['enterprise: maybe', 'enterprise is "maybe". Use true or false.'],
-  ['service: { type: LOAD_BALANCER }', 'service.type is "LOAD_BALANCER". Did you mean "LoadBalancer"?'],
+  ['service: { serviceType: LOAD_BALANCER }', 'service.serviceType is "LOAD_BALANCER". Did you mean "LoadBalancer"?'],
   ['service: { loadBalancerSourceRanges: }', 'service.loadBalancerSourceRanges has no value. Use a list.'],
   ['tlsSecrets: one', 'tlsSecrets is "one". Use a list.'],
   ['env: [{ value: x }]', 'env[0].name is missing.'],

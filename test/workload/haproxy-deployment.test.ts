@@ -110,18 +110,18 @@ test('long names are shortened apart', () => {
 });
 
 test('Service settings and annotations reach only the public Service', () => {
-  const service = { type: ServiceType.LOAD_BALANCER, externalTrafficPolicy: TrafficPolicy.LOCAL, loadBalancerSourceRanges: ['192.0.2.0/24'] };
+  const service = { externalTrafficPolicy: TrafficPolicy.LOCAL, loadBalancerSourceRanges: ['192.0.2.0/24'] };
   const output = synth(proxy({
     config: `${CONFIG}  bind quic4@:8080`,
     ports: [
       { name: 'http', port: 80, containerPort: 8080, nodePort: 30080 },
       { name: 'quic', port: 80, containerPort: 8080, protocol: Protocol.UDP },
     ],
-    service: { ...service, annotations: { 'example.com/lb': 'yes' } },
+    service: { ...service, serviceType: ServiceType.LOAD_BALANCER, annotations: { 'example.com/lb': 'yes' } },
   }));
   expect(output.one('Service', 'proxy')).toMatchObject({
     metadata: { annotations: { 'example.com/lb': 'yes' } },
-    spec: { ...service, ports: [{ targetPort: 'http', nodePort: 30080 }, { targetPort: 'quic', protocol: 'UDP' }] },
+    spec: { ...service, type: 'LoadBalancer', ports: [{ targetPort: 'http', nodePort: 30080 }, { targetPort: 'quic', protocol: 'UDP' }] },
   });
   expect(output.pod.containers[0].ports.map(({ name }: any) => name)).toEqual(['http', 'quic', 'health', 'metrics']);
   expect(output.one('Service', 'proxy-metrics').metadata).not.toHaveProperty('annotations');
@@ -204,7 +204,7 @@ describe('bad props fail synthesis', () => {
     [{ sidecars: [{ name: 'a', image: 'a', ports: [{ containerPort: 9101 }] }] }, 'A sidecar has port 9101'],
     [{ podAnnotations: { a: 'x'.repeat(300_000) } }, 'podAnnotations is set. Kubernetes allows 256 KiB'],
     [{ config: `${CONFIG}  bind :80`, ports: [http, { name: 'other', port: 80 }] }, 'ports has the port 80/TCP twice.'],
-    [{ ports: [{ ...http, nodePort: 30080 }] }, 'ports[0].nodePort is 30080. That needs service.type to be NodePort or LoadBalancer.'],
+    [{ ports: [{ ...http, nodePort: 30080 }] }, 'ports[0].nodePort is 30080. That needs service.serviceType to be NodePort or LoadBalancer.'],
     [{ ports: [{ name: 'http', port: 80 }] }, 'ports[0] leads to port 80/TCP, which the config does not bind. Add a bind line for it, or set containerPort to one that it binds: 8080.'],
     [{ config: CONFIG.replace(':8080', '127.0.0.1:8080') }, 'config line 7 binds on loopback only'],
     [{ ports: [{ ...http, name: 'metrics' }] }, 'ports[0].name is "metrics", which names the pod\'s private metrics port.'],
@@ -228,7 +228,7 @@ describe('bad props fail synthesis', () => {
     [{ resources: { cpu: { request: Cpu.units(2), limit: Cpu.units(1) } } }, 'resources.cpu.request is above its limit.'],
     [{ resources: { limits: { memory: '1Gi' } } }, 'resources has the unknown key "limits". The keys are cpu, ephemeralStorage, memory.'],
     [{ service: { loadBalancerSourceRanges: ['192.0.2.0/24'] } }, 'Only a load balancer enforces it'],
-    [{ service: { type: 'LoadBalancer', loadBalancerSourceRanges: [] } }, 'An empty list would admit everyone.'],
+    [{ service: { serviceType: 'LoadBalancer', loadBalancerSourceRanges: [] } }, 'An empty list would admit everyone.'],
     [{ metrics: { enabled: false, serviceMonitor: {} } }, 'metrics.serviceMonitor is set. Remove it, or remove metrics.enabled.'],
     [{ podLabels: { 'app.kubernetes.io/name': 'mine' } }, 'but the selector needs it to be "haproxy"'],
     [{ labels: { team: 'a b' } }, 'labels["team"] is "a b".'],

@@ -34,4 +34,4 @@ constructs:
             - &api { service: api, port: 8080, weight: 9 }
             - { <<: *api, service: api-next, weight: 1 }
         - { path: /store, redirect: { replacePrefix: /shop, statusCode: 301 } }
-        - { backends: [{ service: web, port: 80 }], responseHeaders: { set: { X-Frame-Options: DENY } } }
+        - { backends: [{ service: web, port: 80 }], responseHeaders: { overwrite: { X-Frame-Options: DENY } } }

@@ -5,13 +5,13 @@ constructs:
   - { id: retail, kind: KubeNamespace, props: { metadata: { name: retail } } }
   - id: Ingress
     kind: HaproxyIngressController
-    props: { service: { type: LoadBalancer } }
+    props: { service: { serviceType: LoadBalancer } }
   - id: Gateway
     kind: PlatformGateway
     props: { name: platform, controller: Controller }
   - id: Controller
     kind: HaproxyUnifiedGateway
-    props: { service: { type: LoadBalancer }, gatewayApiVersion: 1.4 }
+    props: { service: { serviceType: LoadBalancer }, gatewayApiVersion: 1.4 }
   - id: Issuer
     kind: AcmeClusterIssuer
     props: { name: acme, server: 'https://acme.example.com/directory', ingress: Ingress, gateway: Gateway }

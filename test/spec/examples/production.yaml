@@ -19,6 +19,6 @@ constructs:
       ports:
         - { name: http, port: 80, containerPort: 8080 }
         - { name: https, port: 443, containerPort: 8443 }
-      service: { type: LoadBalancer, externalTrafficPolicy: Local }
+      service: { serviceType: LoadBalancer, externalTrafficPolicy: Local }
       resources: { cpu: { request: 500m }, memory: { limit: 1Gi } }
       autoscaling: { maxReplicas: 6 }
