@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { EXIT_FINDINGS, printJson } from './options';
+import { EXIT_FINDINGS, printFindings, printJson } from './options';
 import { loadRouting, withRoutingOptions } from './routing-options';
 import type { RoutingOptions } from '../analysis/routing';
 import { UserError } from '../core/user-error';
@@ -29,7 +29,7 @@ async function run(paths: string[], options: Options): Promise<void> {
   if (options.json) {
     printJson({ ok, findings });
   } else {
-    findings.forEach(({ source, severity, message, rule }) => console.log(`${source}: ${severity}: ${message} [${rule}]`.replace(/\p{Cc}/gu, '?')));
+    printFindings(findings, console.log);
     console.error(`Errors: ${errors}. Warnings: ${findings.length - errors}.`);
   }
   process.exitCode = ok ? 0 : EXIT_FINDINGS;

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { EXIT_FINDINGS, EXIT_NOT_PROVEN, printJson } from './options';
+import { exitCodeOf, printJson } from './options';
 import { loadRouting, viaOption, withRoutingOptions } from './routing-options';
 import type { Dialect } from '../analysis/routers/router';
 import type { Routing, RoutingOptions } from '../analysis/routing';
@@ -42,5 +42,5 @@ async function run(oldPath: string, newPath: string, options: Options): Promise<
   } else {
     console.log(options.markdown ? asMarkdown(report) : asText(report));
   }
-  process.exitCode = { 'same': 0, 'different': EXIT_FINDINGS, 'not-proven': EXIT_NOT_PROVEN }[report.result];
+  process.exitCode = exitCodeOf(report);
 }

@@ -5,6 +5,7 @@ import { checkCommand } from './check';
 import { diffCommand } from './diff';
 import { explainCommand } from './explain';
 import { graphCommand } from './graph';
+import { importCommand } from './import';
 import { migrateCommand } from './migrate';
 import { EXIT_BAD_USAGE } from './options';
 import { smokeCommand } from './smoke';
@@ -17,7 +18,7 @@ const { version, description } = require('../../package.json');
 // A command imports what does its work only when it runs, which keeps --help quick.
 const program = new Command('cdk8s-haproxy').description(description).version(version).showHelpAfterError().exitOverride();
 const commands = [
-  synthCommand, explainCommand, diffCommand, checkCommand, graphCommand, migrateCommand, applyCommand, smokeCommand, versionsCommand,
+  synthCommand, importCommand, explainCommand, diffCommand, checkCommand, graphCommand, migrateCommand, applyCommand, smokeCommand, versionsCommand,
 ];
 for (const command of commands.map((create) => create())) {
   program.addCommand(command);

@@ -1,9 +1,15 @@
 import { InvalidArgumentError, Option } from 'commander';
+import type { Finding } from '../analysis/checks/finding';
+import type { Report } from '../analysis/diff/report';
 import { NAMESERVER, TextFormat } from '../core/formats';
 
 export const EXIT_FINDINGS = 1;
 export const EXIT_BAD_USAGE = 2;
 export const EXIT_NOT_PROVEN = 3;
+
+export function exitCodeOf({ result }: Report): number {
+  return { 'same': 0, 'different': EXIT_FINDINGS, 'not-proven': EXIT_NOT_PROVEN }[result];
+}
 
 export function textIn(format: TextFormat): (value: string) => string {
   return (value) => {
@@ -34,4 +40,9 @@ export function dnsServerOption(): Option {
 
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, undefined, 2));
+}
+
+/** Users' files write some of this text, and it goes to a terminal. */
+export function printFindings(findings: Finding[], print: (line: string) => void): void {
+  findings.forEach(({ source, severity, message, rule }) => print(`${source}: ${severity}: ${message} [${rule}]`.replace(/\p{Cc}/gu, '?')));
 }

@@ -7,10 +7,14 @@ export function viaOption(flag: string, description: string): Option {
   return new Option(`${flag} <dialect>`, description).choices(['ingress', 'gateway', 'edge']);
 }
 
+export function namespaceOption(): Option {
+  return new Option('-n, --namespace <name>', 'the namespace of objects that name none').argParser(textIn(NAMESPACE));
+}
+
 /** Adds the options of every command that reads routers from files. */
 export function withRoutingOptions(command: Command): Command {
   return command
-    .option('-n, --namespace <name>', 'the namespace of objects that name none (default: "default")', textIn(NAMESPACE))
+    .addOption(namespaceOption())
     .option('--hug', 'take a Gateway whose class is not in the files for HAProxy Unified Gateway 1.0');
 }
 

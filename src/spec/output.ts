@@ -64,6 +64,18 @@ export function writeOutput(folder: string, files: Map<string, Buffer>, writer: 
   return { files: names, removed };
 }
 
+/** Writes one file by way of another beside it, so that it is never there in part. */
+export function writeWhole(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const staging = `${path}.${process.pid}.tmp`;
+  writeFileSync(staging, text, { flag: 'wx' });
+  try {
+    renameSync(staging, path);
+  } finally {
+    rmSync(staging, { force: true });
+  }
+}
+
 /** A link counts as `other`, also in place of the file's folder: we write none, and it may lead anywhere. */
 function stateOf(folder: string, name: string): 'absent' | 'file' | 'other' {
   if (name.includes('/') && lstatSync(join(folder, dirname(name)), { throwIfNoEntry: false })?.isDirectory() === false) {

@@ -156,7 +156,7 @@ function routingAt(files: Map<string, Buffer>, { routed, props: { conversions, g
   const planned = new Set(conversions.map(({ ingress }) => ingress.manifest));
   const others = new Inventory(inventory.manifests.filter((manifest) => !planned.has(manifest)), defaultNamespaceOf(inventory));
   const assumed = gateway.isOwn || gateway.manifest ? []
-    : trySynth([{ chart: { name: 'assumed-gateway' }, constructs: [gateway.declaration(routed, { allowedNamespaces: { all: true } })] }]).files;
+    : trySynth([{ chart: { name: 'assumed-gateway' }, constructs: [gateway.declaration(routed, { allowedNamespaces: { allNamespaces: true } })] }]).files;
   return routingAfterApplying(others, new Map([...assumed, ...files]), { hug: gateway.isHug });
 }
 

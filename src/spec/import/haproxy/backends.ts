@@ -91,7 +91,7 @@ function takeHeaderChanges(lines: Directive[], keyword: string, ledger: Ledger):
   ledger.carry(...take(lines, (line) => rules.includes(line)));
   const entries = (action: string): string[][] => rules.filter(({ words }) => words[1] === action).map(({ words }) => words.slice(2));
   const [set, add] = ['set-header', 'add-header'].map((action) => nonEmpty(Object.fromEntries(entries(action))));
-  return { set, add, remove: nonEmpty(entries('del-header').flat()) };
+  return { overwrite: set, add, remove: nonEmpty(entries('del-header').flat()) };
 }
 
 function isServerLine(directive: Directive): boolean {

@@ -88,7 +88,7 @@ export class CarriedSettings {
     });
     for (const side of ['request', 'response']) {
       const set = headers(own[`${side}-set-header`]);
-      this.carryForAll([`${side}-set-header`], () => set && { [`${side}Headers`]: { set } });
+      this.carryForAll([`${side}-set-header`], () => set && { [`${side}Headers`]: { overwrite: set } });
     }
   }
 

@@ -1,0 +1,61 @@
+import { existsSync } from 'fs';
+import { Command, Option } from 'commander';
+import { EXIT_FINDINGS, exitCodeOf, printFindings, printJson, textIn } from './options';
+import { loadRouting, namespaceOption } from './routing-options';
+import { UserError } from '../core/user-error';
+
+interface Options {
+  readonly output?: string;
+  readonly format?: 'yaml' | 'ts';
+  readonly namespace?: string;
+  readonly force?: boolean;
+  readonly partial?: boolean;
+  readonly json?: boolean;
+}
+
+export function importCommand(): Command {
+  return new Command('import')
+    .description('turn existing Ingresses, or a haproxy.cfg, into a spec or a cdk8s app')
+    .argument('<path...>', "Ingresses with their Services and the controller's ConfigMap, or a haproxy.cfg: files, folders or - for standard input")
+    .option('-o, --output <file>', 'the file to write (default: standard output)', textIn({ description: 'the path of a file', accepts: Boolean }))
+    .addOption(new Option('--format <format>', 'a spec or a TypeScript app (default: ts for a .ts file, else yaml)').choices(['yaml', 'ts']))
+    .addOption(namespaceOption())
+    .option('--force', 'replace the file if it exists')
+    .option('--partial', 'write the result in spite of errors, with them at its top')
+    .option('--json', 'print JSON')
+    .action(run);
+}
+
+async function run(paths: string[], options: Options): Promise<void> {
+  const { output, force, namespace } = options;
+  if (output && !force && existsSync(output)) {
+    throw new UserError(`${output} exists. Name another file, or replace it with --force.`);
+  }
+  const [{ importRouting }, { asSource }, { asText }, { writeWhole }] = await Promise.all([
+    import('../spec/import/import-routing.js'), import('../spec/import/source.js'), import('../analysis/diff/report.js'), import('../spec/output.js'),
+  ]);
+  const { charts, findings, routing } = importRouting(await loadRouting(paths, { namespace }), { namespace });
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  const format = options.format ?? (/\.[cm]?ts$/i.test(output ?? '') ? 'ts' : 'yaml');
+  const text = charts.length > 0 && (errors.length === 0 || options.partial) ? asSource(charts, errors, format) : undefined;
+  if (text && output) {
+    writeWhole(output, text);
+  }
+
+  process.exitCode = errors.length > 0 || !routing ? EXIT_FINDINGS : exitCodeOf(routing);
+  if (options.json) {
+    printJson({ file: (text && output) ?? null, text: text ?? null, findings, routing: routing ?? null });
+    return;
+  }
+  printFindings(findings, console.error);
+  if (routing) {
+    console.error(asText(routing));
+  }
+  if (!text) {
+    console.error(`Wrote nothing, because of the errors.${charts.length > 0 ? ' To finish the result by hand, use --partial.' : ''}`);
+  } else if (output) {
+    console.error(`Wrote ${output}`);
+  } else {
+    process.stdout.write(text);
+  }
+}
