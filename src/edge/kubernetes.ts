@@ -1,5 +1,5 @@
 import { ApiObject } from 'cdk8s';
-import { k8s, Protocol } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { HaproxyEdgeProps } from './edge-props';
 import { bindLine, Platform } from './platform';
@@ -128,7 +128,7 @@ export class KubernetesPlatform implements Platform {
   private ports({ httpPort, httpsPort, hopPort, tcpPorts }: EdgeSettings): { publicPorts: Port[]; privatePorts?: Port[] } {
     const { findings } = this.input;
     const portOf = (name: string, port: number, path: string, containerPort = port): Port =>
-      ({ name, port, containerPort, protocol: Protocol.TCP, path });
+      ({ name, port, containerPort, protocol: 'TCP', path });
     const tcp = tcpPorts.map(({ name, port, source }) => portOf(name, port, source));
     const publicPorts = [portOf('http', httpPort, 'httpPort'), portOf('https', httpsPort, 'httpsPort'), ...tcp.filter((_, index) => !tcpPorts[index].access.privateOnly)];
     const nodePorts = readPortNumbers(this.input.get('nodePorts'), publicPorts);

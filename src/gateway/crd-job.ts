@@ -1,10 +1,11 @@
 import { ApiObject } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { GatewayApiVersion } from './api-versions';
 import { Findings } from '../core/findings';
 import { fitName, shortHash } from '../core/names';
 import { addObject } from '../core/objects';
+import { kube } from '../core/plus';
 import { ControllerSettings } from '../workload/controller';
 import { RESTRICTED_CONTAINER } from '../workload/pod';
 import { addRights, allow } from '../workload/rbac';
@@ -26,7 +27,7 @@ export function addCrdJob(scope: Construct, settings: ControllerSettings, gatewa
     image,
     imagePullPolicy: pod.container.imagePullPolicy,
     command: ['/usr/local/sbin/hug', flag],
-    resources: { requests: { cpu: k8s.Quantity.fromString('100m'), memory: k8s.Quantity.fromString('128Mi') }, limits: { memory: k8s.Quantity.fromString('512Mi') } },
+    resources: { requests: { cpu: kube.Quantity.fromString('100m'), memory: kube.Quantity.fromString('128Mi') }, limits: { memory: kube.Quantity.fromString('512Mi') } },
     securityContext: RESTRICTED_CONTAINER,
     terminationMessagePolicy: 'FallbackToLogsOnError',
   });
@@ -50,7 +51,7 @@ export function addCrdJob(scope: Construct, settings: ControllerSettings, gatewa
     },
   };
   // A Job cannot be changed, so a changed one needs a new name.
-  return addObject(scope, 'Job', findings, k8s.KubeJob.manifest({
+  return addObject(scope, 'Job', findings, kube.KubeJob.manifest({
     metadata: { ...metadata, name: `${name}-${shortHash(JSON.stringify(spec))}`, labels, annotations: inWave(-1) },
     spec,
   }));

@@ -1,5 +1,4 @@
 import { ApiObject } from 'cdk8s';
-import { k8s, Protocol } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { GATEWAY_GROUP, GatewayApiVersion, typeMeta } from './api-versions';
 import { addCrdJob } from './crd-job';
@@ -12,6 +11,7 @@ import { Findings } from '../core/findings';
 import { IP_ADDRESS } from '../core/formats';
 import { Input } from '../core/input';
 import { addClusterObject, setAtSynthesis } from '../core/objects';
+import { kube } from '../core/plus';
 import { checkKubernetesVersion, UNIFIED_GATEWAY } from '../versions/controllers';
 import { addController, ControllerSettings, readControllerSettings } from '../workload/controller';
 import { ControllerOptions } from '../workload/controller-props';
@@ -132,7 +132,7 @@ export class HaproxyUnifiedGateway extends Construct {
     this.service = this.addPublicService(input, settings);
 
     // It has no health port. HAProxy binds a listener's port once it has that Gateway's config.
-    const tcpSocket = { port: k8s.IntOrString.fromNumber(USUAL_PORTS.HTTP) };
+    const tcpSocket = { port: kube.IntOrString.fromNumber(USUAL_PORTS.HTTP) };
     this.deployment = addController(this, input, settings, {
       rights: RIGHTS,
       args: [],
@@ -157,7 +157,7 @@ export class HaproxyUnifiedGateway extends Construct {
       : [ListenerProtocol.HTTP, ListenerProtocol.HTTPS].map((protocol) => ({ protocol, port: USUAL_PORTS[protocol] }));
     return groupBy(listeners, ({ port }) => String(port)).map(([{ protocol, port }]) => {
       const name = `${protocol.toLowerCase()}-${port}`;
-      return { name, port, containerPort: port, protocol: Protocol.TCP, path: `nodePorts["${name}"]` };
+      return { name, port, containerPort: port, protocol: 'TCP' as const, path: `nodePorts["${name}"]` };
     }).sort((a, b) => a.port - b.port);
   }
 

@@ -1,5 +1,4 @@
 import { ApiObject } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { addIngresses } from './render';
 import { checkIngressSupport } from './support';
@@ -9,6 +8,7 @@ import { Findings } from '../core/findings';
 import { OBJECT_NAME, textFormat } from '../core/formats';
 import { Input } from '../core/input';
 import { addClusterObject, Metadata, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
+import { kube } from '../core/plus';
 import { addRouteCertificate } from '../routes/certificate';
 import { Solver } from '../routes/labels';
 import { Route } from '../routes/model';
@@ -86,7 +86,7 @@ export function readIngressClass(input: Input<IHaproxyIngressClass | undefined>)
 }
 
 export function addIngressClass(scope: Construct, id: string, metadata: Metadata, controller: string | undefined, findings: Findings): ApiObject {
-  return addClusterObject(scope, id, findings, k8s.KubeIngressClass.manifest({
+  return addClusterObject(scope, id, findings, kube.KubeIngressClass.manifest({
     metadata,
     spec: { controller: controller ?? `haproxy.org/ingress-controller/${metadata.name}` },
   }));

@@ -1,5 +1,4 @@
 import { ApiObject, Duration } from 'cdk8s';
-import { k8s, Protocol } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { addIngressClass, addIngressRoute, IHaproxyIngressClass, ReferencedIngressClass, targetNameOf } from './ingress-class';
 import { classRestrictions, restrictionsIn } from './restrictions';
@@ -8,6 +7,7 @@ import { Findings } from '../core/findings';
 import { ANY_TEXT, OBJECT_NAME, textFormat } from '../core/formats';
 import { Input } from '../core/input';
 import { addObject } from '../core/objects';
+import { kube } from '../core/plus';
 import { formatTime } from '../haproxy-cfg/values';
 import { Route } from '../routes/model';
 import { checkKubernetesVersion, INGRESS_CONTROLLER } from '../versions/controllers';
@@ -19,8 +19,8 @@ import { addService, Port, readPortNumbers, TrafficPolicy } from '../workload/se
 const KIND = { pin: INGRESS_CONTROLLER, defaultName: 'haproxy-ingress', appName: 'kubernetes-ingress', defaultMemoryMiB: 1024 };
 
 const PORTS: Port[] = [
-  { name: 'http', port: 80, containerPort: 8080, protocol: Protocol.TCP, path: 'nodePorts["http"]' },
-  { name: 'https', port: 443, containerPort: 8443, protocol: Protocol.TCP, path: 'nodePorts["https"]' },
+  { name: 'http', port: 80, containerPort: 8080, protocol: 'TCP', path: 'nodePorts["http"]' },
+  { name: 'https', port: 443, containerPort: 8443, protocol: 'TCP', path: 'nodePorts["https"]' },
 ];
 const HEALTH_PORT = 1042;
 /** For its own server, its 404 backend, the hop behind passthrough, and its peer. */
@@ -110,14 +110,14 @@ export class HaproxyIngressController extends Construct implements IHaproxyIngre
 
     this.ingressClass = addIngressClass(this, 'Class', { ...metadata, name: className, namespace: undefined }, undefined, findings);
     const config = readConfig(input.get('config'), settings);
-    addObject(this, 'Config', findings, k8s.KubeConfigMap.manifest({ metadata, data: config }));
+    addObject(this, 'Config', findings, kube.KubeConfigMap.manifest({ metadata, data: config }));
     classRestrictions(this, className).push(...restrictionsIn(config).map((key) => ({ key, controller: this })));
     this.service = addService(this, 'Service', input.get('service'), {
       ...settings, ports: PORTS.map((port) => ({ ...port, nodePort: nodePorts.get(port.name) })), trafficPolicy: TrafficPolicy.LOCAL,
     });
 
     const defaultSecret = input.get('defaultTlsSecretName').text(OBJECT_NAME);
-    const health = k8s.IntOrString.fromString('health');
+    const health = kube.IntOrString.fromString('health');
     // It opens the health port only once it has loaded the Ingresses.
     const httpGet = { path: '/healthz', port: health };
     this.deployment = addController(this, input, settings, {
@@ -143,7 +143,7 @@ export class HaproxyIngressController extends Construct implements IHaproxyIngre
         readinessProbe: { httpGet, periodSeconds: 5, timeoutSeconds: 3 },
         livenessProbe: { tcpSocket: { port: health }, periodSeconds: 10, timeoutSeconds: 3 },
       },
-      volumes: [{ name: 'scratch', emptyDir: { medium: 'Memory', sizeLimit: k8s.Quantity.fromString('64Mi') } }],
+      volumes: [{ name: 'scratch', emptyDir: { medium: 'Memory', sizeLimit: kube.Quantity.fromString('64Mi') } }],
     });
     input.rejectUnknownKeys();
   }

@@ -1,9 +1,10 @@
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { ANNOTATION_PREFIX, Settings, settingsFor } from './annotations';
 import { Findings } from '../core/findings';
 import { fitName, shortHash } from '../core/names';
 import { addObject, fitsClientSideApply } from '../core/objects';
+import { kube } from '../core/plus';
 import { ANY_HOST, Route, Rule } from '../routes/model';
 import { pathSlug } from '../routes/paths';
 import { PathType } from '../routes/rule-props';
@@ -29,7 +30,7 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
   const redirectService = fitName(`redirect-${route.name.replaceAll('.', '-')}`, 63);
   if (route.rules.some((rule) => rule.redirect)) {
     // The controller skips a path whose Service is missing. This one has no pods, so it can expose nothing.
-    addObject(scope, 'RedirectService', findings, k8s.KubeService.manifest({
+    addObject(scope, 'RedirectService', findings, kube.KubeService.manifest({
       metadata: { name: redirectService, namespace: route.namespace, labels: route.labels },
       spec: { type: 'ClusterIP', clusterIp: 'None', ports: [{ name: 'http', port: REDIRECT_SERVICE_PORT, protocol: 'TCP' }] },
     }));
@@ -41,7 +42,7 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
 
   const add = (id: string, name: string, members: IngressPath[]): void => {
     const annotations = annotationsFor(route, members[0].settings, name === route.name, findings);
-    const manifest = k8s.KubeIngress.manifest({
+    const manifest = kube.KubeIngress.manifest({
       metadata: { name, namespace: route.namespace, labels: route.labels, annotations: annotations },
       spec: { ingressClassName: className, ...routingOf(route, members.map(({ path }) => path)) },
     });

@@ -1,5 +1,6 @@
 import { Duration, Size } from 'cdk8s';
-import { Cpu, k8s } from 'cdk8s-plus-30';
+import type { Cpu, k8s } from 'cdk8s-plus-30';
+import { kube, plus } from '../core/plus';
 import { HaproxySeries } from '../versions/series';
 
 /** A type of prop that a spec writes as one word. */
@@ -51,7 +52,7 @@ export const SCALARS: Record<string, ScalarType> = {
     description: 'a number of CPUs, such as 2 or 500m',
     type: ['string', 'number'],
     pattern: new RegExp(`^${AMOUNT}m?$`),
-    parse: (text: string): Cpu => (text.endsWith('m') ? Cpu.millis(parseFloat(text)) : Cpu.units(Number(text))),
+    parse: (text: string): Cpu => (text.endsWith('m') ? plus().Cpu.millis(parseFloat(text)) : plus().Cpu.units(Number(text))),
   },
   HaproxySeries: {
     description: 'a series such as 3.2; a patch release goes in image.tag',
@@ -64,11 +65,11 @@ export const SCALARS: Record<string, ScalarType> = {
     type: ['string', 'number'],
     pattern: /^[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$/,
     // Always a string, which is how the API server keeps it.
-    parse: k8s.Quantity.fromString,
+    parse: (text: string): k8s.Quantity => kube.Quantity.fromString(text),
   },
   IntOrString: {
     description: 'a whole number or a name',
     type: ['string', 'integer'],
-    parse: (text: string): k8s.IntOrString => (/^[0-9]+$/.test(text) ? k8s.IntOrString.fromNumber(Number(text)) : k8s.IntOrString.fromString(text)),
+    parse: (text: string): k8s.IntOrString => (/^[0-9]+$/.test(text) ? kube.IntOrString.fromNumber(Number(text)) : kube.IntOrString.fromString(text)),
   },
 };

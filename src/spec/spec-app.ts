@@ -1,5 +1,4 @@
 import { App, Chart } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { Entry, locate, Spec } from './documents';
 import { Problems, suggest } from './problems';
@@ -9,9 +8,8 @@ import { ValueReader } from './values';
 import { CLUSTER_CONTEXT } from '../core/cluster-state';
 import { groupBy } from '../core/collections';
 import { WARNING_CONTEXT, WarningListener } from '../core/findings';
+import { kube } from '../core/plus';
 import * as library from '../index';
-
-const CLASSES: Record<string, any> = { ...library, KubeNamespace: k8s.KubeNamespace, KubeIngress: k8s.KubeIngress };
 
 interface Built {
   readonly construct?: Construct;
@@ -79,8 +77,9 @@ export class SpecApp {
 
     const [className, method] = kind.split('.');
     const args = [this.charts.get(entry.chart), entry.id, schema['x-argument'] ? props[schema['x-argument']] : props];
+    const type = Reflect.get(className in library ? library : kube, className);
     try {
-      return { construct: method ? CLASSES[className][method](...args) : new CLASSES[className](...args), isSound };
+      return { construct: method ? type[method](...args) : new type(...args), isSound };
     } catch (error) {
       if (isSound) {
         this.problems.add(entry, subject + (error as Error).message);

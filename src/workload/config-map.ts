@@ -1,10 +1,10 @@
 import { ApiObject } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { partName, Share } from './file-parts';
 import { Findings } from '../core/findings';
 import { sha256, shortHash } from '../core/names';
 import { addObject, appliedSize, CLIENT_SIDE_APPLY_BYTES, Metadata } from '../core/objects';
+import { kube } from '../core/plus';
 
 /** Twice what an edge with 20,000 hosts needs. */
 export const MOST_CONFIG_BYTES = 16 * 1024 * 1024;
@@ -69,7 +69,7 @@ export function joinParts(): string[] {
 export function addConfigMaps(scope: Construct, findings: Findings, metadata: Metadata, shares: Share[], reloadingPods?: object): ApiObject[] {
   return shares.map((data, index) => {
     const suffix = index === 0 ? '' : `-${index + 1}`;
-    return addObject(scope, `Config${suffix}`, findings, k8s.KubeConfigMap.manifest({
+    return addObject(scope, `Config${suffix}`, findings, kube.KubeConfigMap.manifest({
       metadata: {
         ...metadata,
         name: `${metadata.name}-config-${shortHash(JSON.stringify(reloadingPods ?? data))}${suffix}`,

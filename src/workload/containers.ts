@@ -1,8 +1,9 @@
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { PodSettings, RESTRICTED_CONTAINER } from './pod';
 import { HEALTH_PATH, HEALTH_PORT_NAME, POD_IP_VARIABLE } from './private-listeners';
 import { checkScript, Preparation, supervisorScript } from './supervisor';
 import { CONFIG_DIRECTORY, DECLARED_DIRECTORY, VolumePlan } from './volumes';
+import { kube } from '../core/plus';
 import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { HaproxyRelease } from '../versions/release';
 
@@ -28,7 +29,7 @@ export function haproxyContainers(
       ...release.enterprise && { capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] } },
     },
   };
-  const port = k8s.IntOrString.fromString(HEALTH_PORT_NAME);
+  const port = kube.IntOrString.fromString(HEALTH_PORT_NAME);
   const httpGet = { path: HEALTH_PATH, port };
   const args = [release.binaryPath, DECLARED_DIRECTORY, CONFIG_DIRECTORY];
 

@@ -1,5 +1,5 @@
 import { ApiObject, Duration } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { ControllerOptions } from './controller-props';
 import { addMetrics, METRICS_PORT_NAME } from './metrics';

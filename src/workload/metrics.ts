@@ -1,9 +1,9 @@
 import { ApiObject, Duration } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { addObject, Metadata, readLabels } from '../core/objects';
+import { kube } from '../core/plus';
 import { formatTime } from '../haproxy-cfg/values';
 
 export const METRICS_PORT_NAME = 'metrics';
@@ -71,12 +71,12 @@ export function addMetrics(
   const name = fitName(`${metadata.name}-metrics`, 63);
   const serviceLabels = { [METRICS_OF_LABEL]: metadata.name };
 
-  const service = addObject(scope, 'MetricsService', input.findings, k8s.KubeService.manifest({
+  const service = addObject(scope, 'MetricsService', input.findings, kube.KubeService.manifest({
     metadata: { ...metadata, name, labels: { ...metadata.labels, ...serviceLabels } },
     spec: {
       type: 'ClusterIP',
       selector,
-      ports: [{ name: METRICS_PORT_NAME, port, protocol: 'TCP', targetPort: k8s.IntOrString.fromString(METRICS_PORT_NAME) }],
+      ports: [{ name: METRICS_PORT_NAME, port, protocol: 'TCP', targetPort: kube.IntOrString.fromString(METRICS_PORT_NAME) }],
     },
   }));
   if (!monitor.isSet) {

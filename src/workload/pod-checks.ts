@@ -1,5 +1,6 @@
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { repeated } from '../core/collections';
+import { kube } from '../core/plus';
 
 /** What the API server would refuse in a pod that mixes the user's parts with ours. */
 export function podSpecErrors(spec: k8s.PodSpec): string[] {
@@ -18,7 +19,7 @@ export function podSpecErrors(spec: k8s.PodSpec): string[] {
       ...repeated(container.env?.map((variable) => variable.name) ?? [])
         .map((name) => `The variable "${name}" is set twice. Remove it from env.`),
     ]),
-    ...droppedFields(spec, k8s.KubePod.manifest({ spec }).spec, 'spec')
+    ...droppedFields(spec, kube.KubePod.manifest({ spec }).spec, 'spec')
       .map((path) => `The pod's ${path} would be left out, because cdk8s-plus-30 does not know it in that form. Check its spelling, use k8s.Quantity or k8s.IntOrString where one is due, or add a newer field with a JSON patch.`),
   ];
 }

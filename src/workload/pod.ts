@@ -1,4 +1,4 @@
-import { ContainerResources, ImagePullPolicy, k8s } from 'cdk8s-plus-30';
+import type { ContainerResources, ImagePullPolicy, k8s } from 'cdk8s-plus-30';
 import { readResources, Resources } from './resources';
 import { nonEmpty } from '../core/collections';
 import { OBJECT_NAME } from '../core/formats';
@@ -204,7 +204,7 @@ export function readPodSettings(input: Input<PodOptions>, selector: Record<strin
     },
     container: {
       resources: resources.requirements,
-      imagePullPolicy: input.get('imagePullPolicy').oneOf(Object.values(ImagePullPolicy)) ?? ImagePullPolicy.IF_NOT_PRESENT,
+      imagePullPolicy: input.get('imagePullPolicy').oneOf(['Always', 'IfNotPresent', 'Never']) ?? 'IfNotPresent',
       env: input.get('env').structs('name'),
       envFrom: nonEmpty(input.get('envFrom').structs()),
       volumeMounts: input.get('volumeMounts').structs('name', 'mountPath'),

@@ -1,4 +1,4 @@
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { METRICS_PORT_NAME } from './metrics';
 import { Port } from './service';
 import { Findings } from '../core/findings';

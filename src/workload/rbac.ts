@@ -1,8 +1,9 @@
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
 import { addClusterObject, addObject, Metadata } from '../core/objects';
+import { kube } from '../core/plus';
 
 export const READ = ['get', 'list', 'watch'];
 
@@ -21,19 +22,19 @@ export function allow(apiGroup: string, resources: string[], verbs: string[]): k
  * @param existingAccount the user's own; without it, one is added
  */
 export function addRights(scope: Construct, metadata: Metadata, rights: Rights, existingAccount: string | undefined, findings: Findings): string {
-  const name = existingAccount ?? addObject(scope, 'ServiceAccount', findings, k8s.KubeServiceAccount.manifest({ metadata })).name;
+  const name = existingAccount ?? addObject(scope, 'ServiceAccount', findings, kube.KubeServiceAccount.manifest({ metadata })).name;
   const subjects = [{ kind: 'ServiceAccount', name, namespace: metadata.namespace }];
   const apiGroup = 'rbac.authorization.k8s.io';
 
   // With the namespace in it, so that controllers of one name in two namespaces do not share a binding.
   const clusterWide = { ...metadata, name: fitName(`${metadata.name}.${metadata.namespace}`), namespace: undefined };
-  addClusterObject(scope, 'ClusterRole', findings, k8s.KubeClusterRole.manifest({ metadata: clusterWide, rules: rights.cluster }));
-  addClusterObject(scope, 'ClusterRoleBinding', findings, k8s.KubeClusterRoleBinding.manifest({
+  addClusterObject(scope, 'ClusterRole', findings, kube.KubeClusterRole.manifest({ metadata: clusterWide, rules: rights.cluster }));
+  addClusterObject(scope, 'ClusterRoleBinding', findings, kube.KubeClusterRoleBinding.manifest({
     metadata: clusterWide, subjects, roleRef: { apiGroup, kind: 'ClusterRole', name: clusterWide.name },
   }));
   if (rights.ownNamespace) {
-    addObject(scope, 'Role', findings, k8s.KubeRole.manifest({ metadata, rules: rights.ownNamespace }));
-    addObject(scope, 'RoleBinding', findings, k8s.KubeRoleBinding.manifest({ metadata, subjects, roleRef: { apiGroup, kind: 'Role', name: metadata.name } }));
+    addObject(scope, 'Role', findings, kube.KubeRole.manifest({ metadata, rules: rights.ownNamespace }));
+    addObject(scope, 'RoleBinding', findings, kube.KubeRoleBinding.manifest({ metadata, subjects, roleRef: { apiGroup, kind: 'Role', name: metadata.name } }));
   }
   return name;
 }

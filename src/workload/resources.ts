@@ -1,6 +1,7 @@
 import { Size, SizeRoundingBehavior } from 'cdk8s';
-import { ContainerResources, Cpu, k8s } from 'cdk8s-plus-30';
+import type { ContainerResources, Cpu, k8s } from 'cdk8s-plus-30';
 import { Input } from '../core/input';
+import { kube } from '../core/plus';
 
 const DEFAULT_CPU_MILLIS = 100;
 const DEFAULT_MEMORY_MIB = 512;
@@ -20,7 +21,7 @@ export function readResources(input: Input<ContainerResources | undefined>, defa
   const memoryLimitMiB = memory.limit ?? memory.request ?? defaultMemoryMiB;
   const quantities = (cpus: number | undefined, mib: number, storageMiB: number | undefined): Record<string, k8s.Quantity> => ({
     // In the form that the API server would rewrite them to, so that a diff against the cluster stays empty.
-    ...cpus && { cpu: k8s.Quantity.fromString(cpus % 1000 ? `${cpus}m` : `${cpus / 1000}`) },
+    ...cpus && { cpu: kube.Quantity.fromString(cpus % 1000 ? `${cpus}m` : `${cpus / 1000}`) },
     memory: sizeQuantity(mib),
     ...storageMiB && { 'ephemeral-storage': sizeQuantity(storageMiB) },
   });
@@ -65,5 +66,5 @@ function mebibytes(input: Input<Size | undefined>, least: number): number | unde
 }
 
 function sizeQuantity(mib: number): k8s.Quantity {
-  return k8s.Quantity.fromString(mib % 1024 ? `${mib}Mi` : `${mib / 1024}Gi`);
+  return kube.Quantity.fromString(mib % 1024 ? `${mib}Mi` : `${mib / 1024}Gi`);
 }

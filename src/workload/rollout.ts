@@ -1,9 +1,10 @@
 import { ApiObject, Duration } from 'cdk8s';
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { podSpecErrors } from './pod-checks';
 import { Input } from '../core/input';
 import { addObject, Metadata } from '../core/objects';
+import { kube } from '../core/plus';
 
 const MOST_REPLICAS = 10_000;
 
@@ -109,7 +110,7 @@ export function addRollout(scope: Construct, input: Input<RolloutOptions>, workl
   };
   podSpecErrors(podSpec).forEach((error) => input.findings.error(error));
 
-  const deployment = addObject(scope, 'Resource', input.findings, k8s.KubeDeployment.manifest({
+  const deployment = addObject(scope, 'Resource', input.findings, kube.KubeDeployment.manifest({
     metadata,
     spec: {
       replicas,
@@ -117,20 +118,20 @@ export function addRollout(scope: Construct, input: Input<RolloutOptions>, workl
       minReadySeconds: (readSeconds(input.get('minReady'), Duration.seconds(0)) ?? 5) || undefined,
       strategy: {
         type: 'RollingUpdate',
-        rollingUpdate: { maxSurge: k8s.IntOrString.fromNumber(surge), maxUnavailable: k8s.IntOrString.fromNumber(1 - surge) },
+        rollingUpdate: { maxSurge: kube.IntOrString.fromNumber(surge), maxUnavailable: kube.IntOrString.fromNumber(1 - surge) },
       },
       template: { metadata: workload.podMetadata, spec: podSpec },
     },
   }));
 
   const disruptionBudget = input.get('disruptionBudget').flag() === false ? undefined
-    : addObject(scope, 'DisruptionBudget', input.findings, k8s.KubePodDisruptionBudget.manifest({
+    : addObject(scope, 'DisruptionBudget', input.findings, kube.KubePodDisruptionBudget.manifest({
       metadata,
       // Not minAvailable: 1, which would forbid every eviction at one replica.
-      spec: { selector, maxUnavailable: k8s.IntOrString.fromNumber(1), unhealthyPodEvictionPolicy: 'AlwaysAllow' },
+      spec: { selector, maxUnavailable: kube.IntOrString.fromNumber(1), unhealthyPodEvictionPolicy: 'AlwaysAllow' },
     }));
 
-  const autoscaler = autoscaling && addObject(scope, 'Autoscaler', input.findings, k8s.KubeHorizontalPodAutoscalerV2.manifest({
+  const autoscaler = autoscaling && addObject(scope, 'Autoscaler', input.findings, kube.KubeHorizontalPodAutoscalerV2.manifest({
     metadata,
     spec: {
       scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: metadata.name },

@@ -1,5 +1,5 @@
 import { ApiObject } from 'cdk8s';
-import { k8s, Protocol, ServiceType } from 'cdk8s-plus-30';
+import type { Protocol, ServiceType } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { addressClaim, claim, nodePortClaim } from '../core/cluster-state';
 import { nonEmpty, repeated } from '../core/collections';
@@ -7,6 +7,7 @@ import { Findings } from '../core/findings';
 import { CIDR, IP_ADDRESS, METADATA_KEY, textFormat } from '../core/formats';
 import { Input } from '../core/input';
 import { addObject, Metadata, MetadataOptions, readMetadataOptions, readName } from '../core/objects';
+import { kube } from '../core/plus';
 
 /** A port of the public Service. */
 export interface PublicPort {
@@ -105,9 +106,9 @@ export interface PublicServiceOptions extends MetadataOptions {
 }
 
 /** A public port that passed its checks. */
-export interface Port extends PublicPort {
+export interface Port extends Omit<PublicPort, 'protocol'> {
   readonly containerPort: number;
-  readonly protocol: Protocol;
+  readonly protocol: 'TCP' | 'UDP';
   /** Names the port in messages. */
   readonly path: string;
 }
@@ -119,7 +120,7 @@ export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
     const name = readName(item.get('name'), PORT_NAME);
     const port = item.get('port').required('Give the port that clients connect to.').port();
     const containerPort = item.get('containerPort').isSet ? item.get('containerPort').port() : port;
-    const protocol = item.get('protocol').oneOf([Protocol.TCP, Protocol.UDP]) ?? Protocol.TCP;
+    const protocol = item.get('protocol').oneOf(['TCP', 'UDP'] as const) ?? 'TCP';
     const nodePort = item.get('nodePort').port();
     return port && containerPort ? [{ name, port, containerPort, protocol, nodePort, path: item.path }] : [];
   });
@@ -144,15 +145,15 @@ export interface ServicePlan {
 
 export function addService(scope: Construct, id: string, input: Input<PublicServiceOptions | undefined>, plan: ServicePlan): ApiObject {
   const { metadata, selector, ports } = plan;
-  const type = input.get('serviceType').oneOf([ServiceType.CLUSTER_IP, ServiceType.NODE_PORT, ServiceType.LOAD_BALANCER]) ?? ServiceType.CLUSTER_IP;
+  const type = input.get('serviceType').oneOf(['ClusterIP', 'NodePort', 'LoadBalancer'] as const) ?? 'ClusterIP';
   const { labels, annotations } = readMetadataOptions(input);
 
-  if (type === ServiceType.CLUSTER_IP) {
+  if (type === 'ClusterIP') {
     const remedy = `That needs ${input.path}.serviceType to be NodePort or LoadBalancer.`;
     input.get('externalTrafficPolicy').forbid(remedy);
     ports.filter((port) => port.nodePort).forEach((port) => input.findings.error(`${port.path}.nodePort is ${port.nodePort}. ${remedy}`));
   }
-  if (type !== ServiceType.LOAD_BALANCER) {
+  if (type !== 'LoadBalancer') {
     (['loadBalancerClass', 'loadBalancerIp'] as const).forEach((key) => input.get(key).forbid(`That needs ${input.path}.serviceType to be LoadBalancer.`));
     input.get('loadBalancerSourceRanges').forbid(`Only a load balancer enforces it: set ${input.path}.serviceType to LoadBalancer.`);
   }
@@ -164,7 +165,7 @@ export function addService(scope: Construct, id: string, input: Input<PublicServ
   const loadBalancerIp = input.get('loadBalancerIp').text(IP_ADDRESS);
   claimPorts(scope, plan, loadBalancerIp, input.findings);
 
-  return addObject(scope, id, input.findings, k8s.KubeService.manifest({
+  return addObject(scope, id, input.findings, kube.KubeService.manifest({
     metadata: { ...metadata, labels: { ...metadata.labels, ...labels }, annotations: { ...metadata.annotations, ...annotations } },
     spec: {
       type,
@@ -175,10 +176,10 @@ export function addService(scope: Construct, id: string, input: Input<PublicServ
         protocol: port.protocol,
         nodePort: port.nodePort,
         // By name, so that old and new pods can bind different ports during a rollout.
-        targetPort: k8s.IntOrString.fromString(port.name),
+        targetPort: kube.IntOrString.fromString(port.name),
       })),
       externalTrafficPolicy: input.get('externalTrafficPolicy').oneOf(Object.values(TrafficPolicy))
-        ?? (type === ServiceType.CLUSTER_IP ? undefined : plan.trafficPolicy),
+        ?? (type === 'ClusterIP' ? undefined : plan.trafficPolicy),
       loadBalancerClass: input.get('loadBalancerClass').text(METADATA_KEY),
       loadBalancerIp,
       loadBalancerSourceRanges: nonEmpty(sourceRanges.texts(CIDR)),

@@ -1,5 +1,5 @@
 import { posix } from 'path';
-import { k8s } from 'cdk8s-plus-30';
+import type { k8s } from 'cdk8s-plus-30';
 import { PodSettings } from './pod';
 import { sortedUnique } from '../core/collections';
 import { Findings } from '../core/findings';
