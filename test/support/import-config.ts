@@ -21,9 +21,8 @@ function routingOf(files: Record<string, string>) {
 }
 
 /** A config's import, synthesized. */
-export function imported(text: string, beside: Record<string, string> = {}) {
+export function imported(text: string, beside: Record<string, string> = {}, result = importConfig(sourceOf(text, beside))) {
   const source = sourceOf(text, beside);
-  const result = importConfig(source);
   const output = synthImported(result.charts);
   const routing = routingOfFiles(output);
   const [router] = routing.routers;

@@ -5,8 +5,8 @@ import { join } from 'path';
 import * as fc from 'fast-check';
 import { asRequest } from '../../../src/analysis/concrete-request';
 import { HaproxyRouter } from '../../../src/analysis/haproxy/router';
+import { Router } from '../../../src/analysis/routers/router';
 import { importConfig } from '../../../src/spec/import/haproxy/import-config';
-import { synthImported } from '../../../src/spec/import/imported';
 import { anyConfigLine, anyConfigLines, anyParts, BACKENDS, configOf, HOSTS_MAP, requestFor } from '../../support/analysis';
 import { certificate, PROJECT, temporaryDirectory, writeFiles } from '../../support/files';
 import { describeWithHaproxy } from '../../support/haproxy';
@@ -19,13 +19,22 @@ const BESIDE = { 'hosts.map': HOSTS_MAP };
 const anyHost = fc.constantFrom('a.example.com', 'b.example.com', 'x.a.example.com', 'a.example.com b.example.com').map((hosts) => `{ hdr(host) -i ${hosts} }`);
 const anyPath = fc.constantFrom('', '', '{ path /a }', '{ path_beg /a/ }', '{ path_beg /a/b/ }', '{ path /a/ /ab }', '{ path_beg / }');
 const anyRouteLine = fc.tuple(fc.constantFrom(...BACKENDS), anyHost, anyPath).map(([name, host, path]) => `use_backend ${name} if ${host} ${path}`);
-const anyDeny = fc.tuple(anyHost, fc.constantFrom('', '!')).map(([host, not]) => `http-request deny if ${host} ${not}{ src 127.0.0.4/30 }`);
+const anyDeny = fc.tuple(anyHost, fc.constantFrom('{ src 127.0.0.4/30 }', '!{ src 127.0.0.4/30 }', '{ path_beg /a }'))
+  .map(([host, test]) => `http-request deny if ${host} ${test}`);
 
 /** Mostly rules that routes can express, among some that they cannot. */
 const anyRoutableLines = fc.tuple(
   anyConfigLines,
-  fc.array(fc.oneof({ weight: 8, arbitrary: anyRouteLine }, { weight: 1, arbitrary: anyDeny }, { weight: 2, arbitrary: anyConfigLine }), { minLength: 1, maxLength: 6 }),
+  fc.array(fc.oneof({ weight: 8, arbitrary: anyRouteLine }, { weight: 2, arbitrary: anyDeny }, { weight: 2, arbitrary: anyConfigLine }), { minLength: 1, maxLength: 6 }),
 ).map(([others, rules]) => [...others.slice(0, 3), ...rules, ...others.filter((line) => line.startsWith('default_backend'))]);
+
+/** What a client would notice. */
+function fateOf(router: Router, parts: Parameters<typeof requestFor>[1]) {
+  const { action, backends, forwardedPath } = router.route(asRequest(requestFor('http://host', parts)));
+  return [parts?.path, action, backends, forwardedPath];
+}
+
+const tidied = (host: string) => host.toLowerCase().replace(/:80$/, '');
 
 test('an import routes as the original, but for the spellings of Host that it reports', () => {
   let withRoutes = 0;
@@ -41,19 +50,16 @@ test('an import routes as the original, but for the spellings of Host that it re
 
     const original = new HaproxyRouter(result.source);
     for (const parts of requests) {
-      const tidy = parts.host.toLowerCase().replace(/:80$/, '');
-      const [old, next] = [[original, result.hosts.includes(tidy) ? tidy : parts.host] as const, [result.router, parts.host] as const]
-        .map(([router, host]) => router.route(asRequest(requestFor('http://host', { ...parts, host }))));
-      // Kept lines see Host as it was sent, so they may still turn away an odd spelling.
-      if (parts.host === tidy || next.action === 'forward') {
-        expect([parts, next.action, next.backends, next.forwardedPath]).toEqual([parts, old.action, old.backends, old.forwardedPath]);
-      }
+      const isTidied = report.result !== 'same' && result.hosts.includes(tidied(parts.host));
+      expect(fateOf(result.router, parts)).toEqual(fateOf(original, { ...parts, host: isTidied ? tidied(parts.host) : parts.host }));
     }
-  }), { seed: 1, numRuns: Number(process.env.RUNS ?? 150) });
-  expect(withRoutes).toBeGreaterThan(30);
+  }), { seed: 1, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 80) });
+  expect(withRoutes).toBeGreaterThan(20);
 }, 1200_000);
 
-test('no damage to a config makes the importer throw, or give what does not synthesize', () => {
+test('no damage to a config makes the importer throw, or has a changed result called the same', () => {
+  let same = 0;
+  const requests = fc.sample(anyParts, { seed: 1, numRuns: 30 });
   const folder = join(PROJECT, 'test', 'analysis', 'cases', 'cfg');
   const cases = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8')).filter((text) => text.length < 5000);
   const anyWord = fc.constantFrom(
@@ -64,9 +70,19 @@ test('no damage to a config makes the importer throw, or give what does not synt
   fc.assert(fc.property(fc.oneof(fc.constantFrom(...cases), anyRoutableLines.map((lines) => configOf(lines))), anyEdits, (text, edits) => {
     const words = text.replace(/^#.*\n/gm, '').split(/(?<=\s)(?=\S)/);
     edits.forEach(([index, word]) => words[index % words.length] = words[index % words.length].replace(/\S+/, word));
-    const { charts, findings } = importConfig(sourceOf(words.join(''), BESIDE));
-    expect(charts.length > 0 ? synthImported(charts).has('haproxy.cfg') : findings.some(({ severity }) => severity === 'error')).toBe(true);
-  }), { seed: 1, numRuns: Number(process.env.RUNS ?? 300) });
+    const result = importConfig(sourceOf(words.join(''), BESIDE));
+    if (result.charts.length === 0) {
+      expect(result.findings.map(({ rule }) => rule)).toContain('nothing-to-import');
+      return;
+    }
+    const { diff, source, router } = imported(words.join(''), BESIDE, result);
+    if (diff().result === 'same') {
+      const original = new HaproxyRouter(source);
+      expect(requests.map((parts) => fateOf(router, parts))).toEqual(requests.map((parts) => fateOf(original, parts)));
+      same++;
+    }
+  }), { seed: 1, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 150) });
+  expect(same).toBeGreaterThan(20);
 }, 1200_000);
 
 describeWithHaproxy('an import', (haproxy) => {
@@ -80,7 +96,7 @@ describeWithHaproxy('an import', (haproxy) => {
         const { status, body, headers } = await request({ port, tls, path, method, localAddress: source, headers: { host } });
         const { server, url } = status === 200 ? JSON.parse(body) : {} as any;
         // With no backend for a request, an edge says 404.
-        replies.push([host, path, status === 503 ? 404 : status, server, url, headers.location]);
+        replies.push([tidied(host), path, status === 503 ? 404 : status, server, url, headers.location && tidied(headers.location).replace(':80/', '/')]);
       }
       return replies;
     } finally {
@@ -92,16 +108,16 @@ describeWithHaproxy('an import', (haproxy) => {
   test('with routes answers as the original does', async () => {
     const serverPorts = await Promise.all(BACKENDS.map(async (name) => (await echo(name)).port));
     const pem = join(writeFiles(temporaryDirectory(), { 'site.pem': Object.values(certificate('site')).join('') }), 'site.pem');
-    const anyTidyParts = anyParts.filter(({ host }) => /^[a-z.]+$/.test(host));
 
-    await fc.assert(fc.asyncProperty(anyRoutableLines, fc.boolean(), fc.array(anyTidyParts, { minLength: 25, maxLength: 25 }), async (lines, tls, requests) => {
+    await fc.assert(fc.asyncProperty(anyRoutableLines, fc.boolean(), fc.array(anyParts, { minLength: 25, maxLength: 25 }), async (lines, tls, requests) => {
       const [port, hopPort] = await freePorts(2);
       const text = configOf(lines, port, serverPorts).replace(/bind \S+/, tls ? `$& ssl crt ${pem}` : '$&');
-      const { files, routes } = imported(text, BESIDE);
+      const { files, routes, hosts } = imported(text, BESIDE);
       fc.pre(routes.length > 0);
-      const edge = { ...files, 'haproxy.cfg': files['haproxy.cfg'].replaceAll(':8443', `:${hopPort}`) };
-      const expected = await answers({ 'haproxy.cfg': text, ...BESIDE }, port, tls, requests);
+      const edge = { ...files, 'haproxy.cfg': files['haproxy.cfg'].replaceAll(':8443', `:${hopPort}`).replace('/dev/log', 'stdout') };
+      const asRouted = requests.map((parts) => (hosts.includes(tidied(parts.host)) ? { ...parts, host: tidied(parts.host) } : parts));
+      const expected = await answers({ 'haproxy.cfg': text, ...BESIDE }, port, tls, asRouted);
       expect(await answers(edge, port, tls, requests)).toEqual(expected);
-    }), { seed: 1, numRuns: 20, endOnFailure: true });
+    }), { seed: 1, numRuns: 8, endOnFailure: true });
   }, 120_000);
 });

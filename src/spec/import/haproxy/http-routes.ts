@@ -140,12 +140,13 @@ export class HttpRoutes {
   /** A route's `access` is enforced in its backends, so all the host's requests, and no others, must get that far. */
   private canRestrict(claims: Claim[], staying: Directive[]): boolean {
     const { host } = claims[0];
-    const backends = pathRulesOf(claims, this.fallback)!.map(({ directive }) => this.original.backendOf(directive)!);
+    const rules = pathRulesOf(claims, this.fallback)!;
+    const backends = rules.map(({ directive }) => this.original.backendOf(directive)!);
     const access = JSON.stringify(this.accessOf(host));
     const isAlike = (line: Directive): boolean => this.claims.get(line)?.every((claim) => JSON.stringify(this.accessOf(claim.host)) === access) ?? false;
     const answersFirst = (line: Directive): boolean => !this.isFallback(line) && this.acls.mayApply(line, host)
       && says(line, /^(?:use_backend|stats|http-request (?:allow|return|use-service|cache-use|set-src\S*|lua\.\S+))(?: |$)/);
-    return this.original.dynamicSwitches.length === 0 && !staying.some(answersFirst)
+    return rules.some(({ path }) => !path) && this.original.dynamicSwitches.length === 0 && !staying.some(answersFirst)
       && this.restrictionsOn(host).filter(({ allow }) => allow).length <= 1
       && backends.every(({ name, directives }) => this.original.switchesTo(name).every(isAlike)
         && !directives.some((line) => says(line, /^(?:acl (?:allowed|denied)|tcp-request) /)));
