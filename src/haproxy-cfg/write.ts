@@ -10,6 +10,9 @@ export const SECTION_LINE: TextFormat = {
   accepts: (text) => /^[^\0\r\n]{1,8192}$/.test(text) && !SECTION_KEYWORDS.has(text.trim().split(/\s/, 1)[0]),
 };
 
+/** The end of a line. It may start with a section's keyword, as the server option `resolvers` does. */
+export const LINE_END = textFormat(/^[^\0\r\n]+$/, 8192, 'a part of one line of haproxy.cfg, with no line break');
+
 /** With no colon, which keeps it apart from the names that an edge makes for itself. */
 export const BACKEND_NAME = textFormat(/^\w[\w.-]*$/, 200, 'up to 200 letters, digits, dots, dashes and underscores, starting with no dot or dash');
 

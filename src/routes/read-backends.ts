@@ -4,7 +4,7 @@ import { Backend, Check } from './model';
 import { ABSOLUTE_PATH, ADDRESS_OR_NAME, HOSTNAME, IP_ADDRESS, NAMESPACE, OBJECT_NAME, SERVICE_NAME, TextFormat, URL_PATH } from '../core/formats';
 import { Input } from '../core/input';
 import { INVALID_NAME } from '../core/objects';
-import { SECTION_LINE } from '../haproxy-cfg/write';
+import { LINE_END } from '../haproxy-cfg/write';
 
 export function readBackends(input: Input<RouteBackend[] | undefined>, routeNamespace: string | undefined): Backend[] {
   const backends = input.someItems("Give it a backend, such as { service: 'web', port: 80 }.", 256).map((item) => readBackend(item, routeNamespace));
@@ -35,7 +35,7 @@ export function readBackend(input: Input<RouteBackend | undefined>, routeNamespa
     proxyProtocol: input.get('proxyProtocol').flag(),
     headless,
     maxAddresses: input.get('maxAddresses').integer(1, 1000),
-    rawOptions: input.get('rawOptions').text(SECTION_LINE),
+    rawOptions: input.get('rawOptions').text(LINE_END),
   };
 }
 

@@ -55,6 +55,8 @@ test("the TypeScript form compiles, and gives the spec's bytes", () => {
   ].map(([name, result]) => ({ name: name.replace('.cfg', ''), ...result }));
   const written = runApps(Object.fromEntries(results.map(({ name, charts }) => [name, asTypeScript(charts)])));
   for (const { name, files } of results) {
-    expect(written[name]).toEqual(Object.fromEntries(Object.entries(files).map(([file, text]) => [`edge/${file}`, text])));
+    // An app writes an edge into a folder of its own, and an empty file for its chart.
+    const inFolder = Object.entries(files).map(([file, text]) => [`edge/${file}`, text]);
+    expect(written[name]).toEqual({ 'edge.k8s.yaml': '', ...Object.fromEntries(inFolder) });
   }
 }, 120_000);

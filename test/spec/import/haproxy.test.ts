@@ -120,6 +120,17 @@ describe('routes', () => {
     expect(['', 'frontend inside\nbind :8080\ndefault_backend app_a'].map(linesOf)).toEqual([undefined, ['option forwardfor']]);
   });
 
+  test("a backend that adds X-Forwarded-Proto does not get the edge's too", () => {
+    const backend = ['http-request add-header X-Forwarded-Proto https if { ssl_fc }', 'server one 192.0.2.1:80'];
+    const { edge, hosts } = importOf([A], { backend });
+    expect([hosts, edge.rawConfig.httpFrontend]).toEqual([['a.example.com'], ['http-request del-header X-Forwarded-Proto']]);
+  });
+
+  test('a server keeps its own resolvers', () => {
+    const { routes } = importOf([A], { backend: ['server one app.internal:80 resolvers own'], rest: 'resolvers own\nnameserver one 127.0.0.1:53' });
+    expect(routes[0].rules[0].backends).toEqual([{ address: 'app.internal', port: 80, rawOptions: 'resolvers own' }]);
+  });
+
   test('a kept proxy with no defaults inherits none from the edge', () => {
     expect(imported('listen mail\nbind :25\nserver one 192.0.2.1').edge.rawConfig.sections).toMatch(/^defaults\n\nlisten mail/);
   });

@@ -66,7 +66,8 @@ function translate(source: ConfigSource, ledger: Ledger): ImportedChart[] {
   const draft = bestDraft(new Original(config), router, { files, guards }, reasons);
   const output = draft.translated.size === 0 ? synthDraft(draft) : undefined;
   if (output instanceof UserError) {
-    ledger.report({ line: 1 }, 'nothing-to-import', 'An edge cannot hold this config: it or a map is too large, or has a private key, a NUL or an overlong line in global.', 'error');
+    const message = 'An edge cannot hold this config: it or a map is too large, or has a private key, a NUL or an overlong line in global.';
+    ledger.report({ line: 1 }, 'nothing-to-import', message, 'error');
     return [];
   }
   ledger.add(draft.ledger);

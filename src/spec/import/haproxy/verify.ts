@@ -27,7 +27,7 @@ export function synthDraft({ charts }: Draft): Map<string, Buffer> | UserError {
 export function findFlaw(draft: Draft, original: Router): string | undefined {
   const files = synthDraft(draft);
   if (files instanceof UserError) {
-    return 'an edge would not take its rules as routes';
+    return `an edge would refuse its routes (${firstProblem(files)})`;
   }
   const [decrypted, passed] = [false, true].map((isPassthrough) =>
     new Set(draft.routes.filter((route) => Boolean(route.isPassthrough) === isPassthrough).flatMap(({ hosts }) => hosts)));
@@ -47,4 +47,9 @@ export function findFlaw(draft: Draft, original: Router): string | undefined {
   });
   explorer.explore();
   return flaw ?? (explorer.isIncomplete ? 'it has too many classes of requests to compare' : undefined);
+}
+
+/** Without its place, which is in a spec that the user never sees. */
+function firstProblem({ message }: UserError): string {
+  return message.split('\n')[0].replace(/^.*?spec\.yaml(?::[0-9]+)*: /, '').replace(/\.$/, '');
 }

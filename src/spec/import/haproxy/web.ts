@@ -89,15 +89,21 @@ function readHttpSide(section: Section, hop: Directive | undefined, original: Or
   const truths = [
     ...http ? [] : ['https'], ...certificates.length > 0 ? [] : ['http'], 'https if { ssl_fc }', 'http if !{ ssl_fc }', 'http unless { ssl_fc }',
   ];
-  const isImplied = (line: Directive): boolean => says(line, SETS_PROTO) && !line.conditional && truths.includes(line.words.slice(3).join(' '));
+  const isTrue = (line: Directive): boolean => says(line, SETS_PROTO) && !line.conditional && truths.includes(line.words.slice(3).join(' '));
+  const inBackends = original.config.sections.filter(({ keyword }) => keyword === 'backend').flatMap(({ directives }) => directives);
+  const addsProto = [...all.filter((line) => !isTrue(line)), ...inBackends].find((line) => says(line, SETS_PROTO) && line.words[1] === 'add-header');
+  const isImplied = (line: Directive): boolean => !addsProto && isTrue(line);
+  if (addsProto) {
+    const message = "This line adds an X-Forwarded-Proto, so rawConfig.httpFrontend removes the edge's own. Delete both lines to have the edge's.";
+    ledger.remark(addsProto, 'forwarded-headers', message);
+  }
   ledger.carry(...all.filter(isImplied));
   const lines = all.filter((line) => !begins(line, 'bind') && !isImplied(line));
-  const behind = [...lines, ...original.config.sections.filter(({ keyword }) => keyword === 'backend').flatMap(({ directives }) => directives)];
+  const behind = [...lines, ...inBackends];
   refuseAny(lines, (line) => !says(line, MOVABLE) || says(line, READS_SOCKET), "cannot move into the edge's frontend");
   refuseAny(lines, (line) => says(line, CHANGES_HOST), 'may change the host, which the edge reads before that');
   refuseAny(behind, (line) => says(line, EDGE_VARIABLES), "uses a variable that has the name of one of the edge's");
   refuseAny(behind, (line) => says(line, READS_FORWARDED), 'reads a forwarding header, and the edge removes those');
-  refuseAny(behind, (line) => says(line, SETS_PROTO) && line.words[1] === 'add-header', 'adds an X-Forwarded-Proto, and the edge has set one');
 
   const acls = new Acls(section);
   const routes = new HttpRoutes(lines, acls, original, readsAccess);
@@ -108,7 +114,10 @@ function readHttpSide(section: Section, hop: Directive | undefined, original: Or
   ledger.carry(...lines.filter((line) => routes.has(line)));
   routes.reasons.forEach((reason, line) => ledger.remark(line, 'kept-rule', `This rule is kept in the edge's rawConfig, because ${reason}.`));
   const raw = {
-    httpFrontend: kept.withAcls(staying.filter((line) => !routes.isFallback(line)), fallbacks),
+    httpFrontend: [
+      ...addsProto ? ['http-request del-header X-Forwarded-Proto'] : [],
+      ...kept.withAcls(staying.filter((line) => !routes.isFallback(line)), fallbacks),
+    ],
     unknownHosts: fallbacks.map((line) => kept.words(line).join(' ')),
   };
   return { http, https, certificates: certificates[0] ?? [], routes: appRoutes, raw };
