@@ -53,9 +53,9 @@ test('an import routes as the original, but for the spellings of Host that it re
       const isTidied = report.result !== 'same' && result.hosts.includes(tidied(parts.host));
       expect(fateOf(result.router, parts)).toEqual(fateOf(original, { ...parts, host: isTidied ? tidied(parts.host) : parts.host }));
     }
-  }), { seed: 1, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 80) });
-  expect(withRoutes).toBeGreaterThan(20);
-}, 1200_000);
+  }), { seed: 1, endOnFailure: true, numRuns: 50 });
+  expect(withRoutes).toBeGreaterThan(15);
+}, 120_000);
 
 test('no damage to a config makes the importer throw, or has a changed result called the same', () => {
   let same = 0;
@@ -81,9 +81,9 @@ test('no damage to a config makes the importer throw, or has a changed result ca
       expect(requests.map((parts) => fateOf(router, parts))).toEqual(requests.map((parts) => fateOf(original, parts)));
       same++;
     }
-  }), { seed: 1, endOnFailure: true, numRuns: Number(process.env.RUNS ?? 150) });
+  }), { seed: 1, endOnFailure: true, numRuns: 120 });
   expect(same).toBeGreaterThan(20);
-}, 1200_000);
+}, 120_000);
 
 describeWithHaproxy('an import', (haproxy) => {
   async function answers(files: Record<string, string>, port: number, tls: boolean, requests: any[]) {

@@ -1,3 +1,6 @@
+import { compareRouters } from '../../../src/analysis/diff/compare';
+import { reportOf } from '../../../src/analysis/diff/report';
+import { HaproxyRouter } from '../../../src/analysis/haproxy/router';
 import { importConfig } from '../../../src/spec/import/haproxy/import-config';
 import { describeWithHaproxy } from '../../support/haproxy';
 import { complaintsOf, imported, linesUnaccountedFor, sourceOf } from '../../support/import-config';
@@ -167,6 +170,13 @@ test('secrets are in neither the spec nor a finding, and each is an error', () =
   expect(result.spec + JSON.stringify(result.findings)).not.toMatch(/hunter/);
   expect(result.findings.filter(({ severity }) => severity === 'error').map(({ rule }) => rule)).toEqual(Array(5).fill('secret-removed'));
   expect([result.spec.includes('stats auth "admin:${EDGE_SECRET_5}"'), linesUnaccountedFor(result)]).toEqual([true, []]);
+});
+
+test('a diff against the original that the import gives shows no secret', () => {
+  const rules = ['http-request deny unless { hdr(x-api-key) hunter1 } || { urlp(token) -f keys.lst }', 'default_backend other'];
+  const { original, source, router } = imported(configOf(rules), { 'keys.lst': 'hunter2\n' });
+  const [safe, unsafe] = [original, source].map((old) => JSON.stringify(reportOf(compareRouters([[new HaproxyRouter(old), router]]))));
+  expect([safe.includes('hunter'), unsafe.includes('hunter')]).toEqual([false, true]);
 });
 
 test.each([

@@ -77,7 +77,9 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
       globalSection: nonEmpty([...guards, ...globals.rawLines]),
       defaultsSection: nonEmpty(translated.size > 0 ? original.shared.map((line) => original.keep(line, ledger)) : []),
       ...Object.fromEntries(Object.entries(web?.raw ?? {}).map(([key, lines]) => [key, nonEmpty(lines ?? [])])),
-      sections: isWhole ? keptConfig(config, ledger) : keptSections(config, (section) => section.keyword === 'global' || translated.has(section), ledger),
+      sections: isWhole
+        ? keptConfig(config, ledger)
+        : keptSections(config, (section) => section.keyword === 'global' || translated.has(section), ledger),
     },
     files: nonEmpty(files),
   };
@@ -89,7 +91,8 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
   return { charts: [{ chart: { name: 'edge' }, constructs: JSON.parse(JSON.stringify(constructs)) }], routes, translated, ledger };
 }
 
-function routeConstruct({ hosts, isPassthrough, access, rules }: Route, config: HaproxyConfig, servesHttp: boolean, taken: Set<string>): ImportedConstruct {
+function routeConstruct(route: Route, config: HaproxyConfig, servesHttp: boolean, taken: Set<string>): ImportedConstruct {
+  const { hosts, isPassthrough, access, rules } = route;
   const name = freeName(rules.length === 1 ? rules[0].backend.section.name : hosts[0], 63, taken);
   return {
     id: name,

@@ -11,9 +11,10 @@ import { HeaderChanges } from '../../../routes/rule-props';
 
 /** What means the same in a section that the edge writes. `use-server` does not: the servers get other names. */
 const MOVABLE = new RegExp(`^(?:no )?(?:${[
-  'server', 'default-server', 'acl', 'http-request', 'http-response', 'http-after-response', 'redirect', 'tcp-request', 'tcp-response', 'stick', 'stick-table',
-  'balance', 'hash-\\S+', 'cookie', 'dynamic-cookie-key', 'option', 'timeout', 'retries', 'retry-on', 'http-check', 'tcp-check', 'http-reuse', 'compression',
-  'errorfiles?', 'errorloc\\d*', 'fullconn', 'description', 'filter', 'log', 'source',
+  'server', 'default-server', 'acl', 'http-request', 'http-response', 'http-after-response', 'redirect', 'tcp-request',
+  'tcp-response', 'stick', 'stick-table', 'balance', 'hash-\\S+', 'cookie', 'dynamic-cookie-key', 'option', 'timeout', 'retries',
+  'retry-on', 'http-check', 'tcp-check', 'http-reuse', 'compression', 'errorfiles?',
+  'errorloc\\d*', 'fullconn', 'description', 'filter', 'log', 'source',
 ].join('|')})(?: |$)`);
 const PLAIN_HEADER_RULE = /^http-(?:request|response) (?:(?:set|add)-header [\w.-]+ [!-$&-~](?:[ -$&-~]*[!-$&-~])?|del-header [\w.-]+)$/;
 
@@ -55,7 +56,8 @@ export function tcpBackend(section: Section, frontend: Section, original: Origin
   const ledger = new Ledger();
   const lines = movableLines(section, false, original, ledger);
   const servers = readServers(take(lines, isServerLine), undefined, original, ledger);
-  const idle = original.timeout(section, 'tunnel') ?? Math.min(original.timeout(frontend, 'client') ?? Infinity, original.timeout(section, 'server') ?? Infinity);
+  const idle = original.timeout(section, 'tunnel')
+    ?? Math.min(original.timeout(frontend, 'client') ?? Infinity, original.timeout(section, 'server') ?? Infinity);
   if (idle < 1000 || idle > LONGEST_TIMEOUT) {
     throw new Obstacle(section.header, `${titleOf(section)} lets a connection be silent for under a second, or for over a day`);
   }
@@ -70,7 +72,8 @@ function movableLines(section: Section, isHttp: boolean, original: Original, led
     throw new Obstacle(section.header, `${titleOf(section)} has no server, another mode, or a name that a rule cannot have`);
   }
   // The frontend half of a listen section is for the caller to judge.
-  const lines = original.linesOf(section, 'backend', ledger).filter((line) => section.keyword !== 'listen' || !says(line, /^(?:bind|timeout client) /));
+  const lines = original.linesOf(section, 'backend', ledger)
+    .filter((line) => section.keyword !== 'listen' || !says(line, /^(?:bind|timeout client) /));
   refuseAny(lines, (line) => line.conditional || !says(line, MOVABLE) || says(line, EDGE_VARIABLES), "cannot move into a rule's backend");
   if (original.serverReferences.has(section.name)) {
     throw new Obstacle(section.header, `a line names a server of ${titleOf(section)}, and the edge names servers by their addresses`);
@@ -84,7 +87,8 @@ function movableLines(section: Section, isHttp: boolean, original: Original, led
 function takeHeaderChanges(lines: Directive[], keyword: string, ledger: Ledger): HeaderChanges | undefined {
   const rules = lines.filter((line) => begins(line, keyword));
   const names = rules.map(({ words }) => words[2]?.toLowerCase());
-  const isPlain = (line: Directive): boolean => says(line, PLAIN_HEADER_RULE) && line.words.length <= 4 && !line.usesEnvironment && !line.words[3]?.includes('\\');
+  const isPlain = (line: Directive): boolean =>
+    says(line, PLAIN_HEADER_RULE) && line.words.length <= 4 && !line.usesEnvironment && !line.words[3]?.includes('\\');
   if (rules.length === 0 || !rules.every(isPlain) || names.includes('host') || repeated(names).length > 0) {
     return undefined;
   }

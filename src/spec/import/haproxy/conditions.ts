@@ -133,7 +133,8 @@ export function hostsOf(term: Term): string[] | undefined {
 
 /** Clients send SNI in lower case, so `-i` makes no difference to a name that is written so. */
 export function serverNamesOf(term: Term): string[] | undefined {
-  const isPlain = ({ values, ignoresCase }: Test): boolean => values.every((name) => HOSTNAME.accepts(name) && (ignoresCase || name === name.toLowerCase()));
+  const isPlain = ({ values, ignoresCase }: Test): boolean =>
+    values.every((name) => HOSTNAME.accepts(name) && (ignoresCase || name === name.toLowerCase()));
   return !term.negated && term.tests.every(isPlain) ? exactValues(term, 'sni')?.map((name) => name.toLowerCase()) : undefined;
 }
 
@@ -156,7 +157,8 @@ function readTest([criterion = '', ...words]: string[], { conditional, usesEnvir
     isOpaque ||= flag !== '-i' && flag !== '-m';
   }
   const isLowered = /,(?:lower|host_only)/.test(criterion) && words.every((value) => value === value.toLowerCase());
-  return { subject: isOpaque ? 'other' : subject ?? 'other', method, ignoresCase: hasFlag || isLowered, values: words, readsHost: READS_HOST.test(criterion) };
+  const ignoresCase = hasFlag || isLowered;
+  return { subject: isOpaque ? 'other' : subject ?? 'other', method, ignoresCase, values: words, readsHost: READS_HOST.test(criterion) };
 }
 
 function mayMatch({ method, values }: Test, host: string): boolean {
@@ -167,5 +169,6 @@ function mayMatch({ method, values }: Test, host: string): boolean {
     sub: (name) => host.includes(name),
     dom: (name) => host.includes(name.replace(/^\.+/, '')),
   };
-  return values.some((value) => !Object.hasOwn(fits, method) || fits[method]!(withoutPort(value.toLowerCase()).replace(/\.$/, ''))) || method === 'found';
+  return values.some((value) => !Object.hasOwn(fits, method)
+    || fits[method]!(withoutPort(value.toLowerCase()).replace(/\.$/, ''))) || method === 'found';
 }

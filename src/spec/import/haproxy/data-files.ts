@@ -34,7 +34,9 @@ export function gatherFiles(config: HaproxyConfig, source: ConfigSource, ledger:
       const text = isFree && !hasOwnBase && !secret.has(path) ? copies.get(name)?.text ?? readable(source, path) : undefined;
       if (text === undefined) {
         const why = secret.has(path) ? 'may hold secrets, so it is not copied' : 'was not copied from beside the config';
-        ledger.remark(directive, 'missing-file', `${path} ${why}, and what this line does with it is unknown. It must be on the VM${path.startsWith('/') ? '' : ', beside haproxy.cfg'}.`);
+        const message = `${path} ${why}, and what this line does with it is unknown. `
+          + `It must be on the VM${path.startsWith('/') ? '' : ', beside haproxy.cfg'}.`;
+        ledger.remark(directive, 'missing-file', message);
         return path;
       }
       copies.set(name, { path, text });
@@ -44,7 +46,9 @@ export function gatherFiles(config: HaproxyConfig, source: ConfigSource, ledger:
       return name;
     }) + line.slice(directive.end);
     if (!hasBase && says(directive, RELATIVE_FILE)) {
-      ledger.remark(directive, 'missing-file', 'This line names a file by a relative path, which HAProxy now looks for beside haproxy.cfg. Put it there, or make the path absolute.');
+      const message = 'This line names a file by a relative path, which HAProxy now looks for beside haproxy.cfg. '
+        + 'Put it there, or make the path absolute.';
+      ledger.remark(directive, 'missing-file', message);
     }
   }
   return { lines, files: Object.fromEntries([...copies].map(([name, { text }]) => [name, text.replace(/\r\n?/g, '\n')])) };

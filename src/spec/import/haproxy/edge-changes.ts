@@ -17,21 +17,42 @@ export function noteChanges(original: Original, web: Web | undefined, translated
     ledger.remark(global, 'edge-defaults', `The edge adds to global: ${added.join('; ')}.`);
   }
   const [first] = translated;
-  if (first) {
-    ledger.remark(first.header, 'edge-defaults', `Where ${titleOf(first)} and the other sections that became props set no timeout, the edge's hold, such as 1h for a silent WebSocket. Their frontends and servers get new names in logs and stats.`);
+  if (!first) {
+    return;
   }
-  const [decrypted, passed] = [false, true].map((isPassthrough) => web?.routes.filter((route) => Boolean(route.isPassthrough) === isPassthrough) ?? []);
-  const remarks: [unknown, string, string][] = [
-    [decrypted.length, 'host-normalized', 'A route takes its hosts with any port, capitals or final dot. Such spellings that went elsewhere now go to the route.'],
-    [decrypted.some(({ rules }) => rules.some(({ path }) => path)), 'path-checked', 'On a host with path rules, the edge answers 400 to a path that a backend could read as another, such as "/x/../admin".'],
-    [web?.http ?? web?.certificates.length, 'forwarded-headers', 'The edge removes Forwarded, X-Real-IP and X-Forwarded-* from requests, and sets X-Forwarded-For and X-Forwarded-Proto. Behind another proxy, backends see the address of that proxy.'],
-    [passed.length && web?.certificates.length, 'http2-reuse', "A request for a passthrough host that arrives on another host's connection now gets 421."],
-    [web?.https, 'edge-defaults', "The edge's TLS port takes half of maxConnections, because a decrypted client needs two connections. Raise it if you need more."],
-  ];
-  remarks.filter(([applies]) => applies).forEach(([, rule, message]) => ledger.remark(first.header, rule, message));
+  const remark = (rule: string, ...sentences: string[]): void => ledger.remark(first.header, rule, sentences.join(' '));
+  remark('edge-defaults',
+    `Where ${titleOf(first)} and the other sections that became props set no timeout, the edge's hold, such as 1h for a silent WebSocket.`,
+    'Their frontends and servers get new names in logs and stats.');
+  if (!web) {
+    return;
+  }
 
-  const keptBackends = config.sections.filter((section) => section.keyword === 'backend' && !translated.has(section) && original.isHttp(section));
-  for (const line of web?.http ?? web?.certificates.length ? keptBackends.flatMap((section) => original.setting(section, 'option', 'forwardfor') ?? []) : []) {
-    ledger.remark(line, 'forwarded-headers', "This line still holds for kept backends. What reaches them through the edge has the client's address in X-Forwarded-For twice.");
+  const decrypted = web.routes.filter(({ isPassthrough }) => !isPassthrough);
+  const decrypts = web.certificates.length > 0;
+  if (decrypted.length > 0) {
+    remark('host-normalized',
+      'A route takes its hosts with any port, capitals or final dot.', 'Such spellings that went elsewhere now go to the route.');
+  }
+  if (decrypted.some(({ rules }) => rules.some(({ path }) => path))) {
+    remark('path-checked',
+      'On a host with path rules, the edge answers 400 to a path that a backend could read as another, such as "/x/../admin".');
+  }
+  if (decrypts && decrypted.length < web.routes.length) {
+    remark('http2-reuse', "A request for a passthrough host that arrives on another host's connection now gets 421.");
+  }
+  if (web.https) {
+    remark('edge-defaults',
+      "The edge's TLS port takes half of maxConnections, because a decrypted client needs two connections.", 'Raise it if you need more.');
+  }
+  if (web.http ?? decrypts) {
+    remark('forwarded-headers',
+      'The edge removes Forwarded, X-Real-IP and X-Forwarded-* from requests, and sets X-Forwarded-For and X-Forwarded-Proto.',
+      'Behind another proxy, backends see the address of that proxy.');
+    const keptBackends = config.sections.filter((one) => one.keyword === 'backend' && !translated.has(one) && original.isHttp(one));
+    const message = 'This line still holds for kept backends. '
+      + "What reaches them through the edge has the client's address in X-Forwarded-For twice.";
+    keptBackends.flatMap((section) => original.setting(section, 'option', 'forwardfor') ?? [])
+      .forEach((line) => ledger.remark(line, 'forwarded-headers', message));
   }
 }

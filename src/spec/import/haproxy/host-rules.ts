@@ -63,7 +63,8 @@ export function pathRulesOf(claims: Claim[], fallback: Directive | undefined): P
     kept.push(...directive?.words[1] === backendUnder(prefix) ? [] : [{ prefix, directive }]);
   }
   const rules = [
-    ...exactPaths.filter((path) => winner(path)?.words[1] !== backendUnder(path)).map((path) => ({ path, pathType: 'exact' as const, directive: winner(path) })),
+    ...exactPaths.filter((path) => winner(path)?.words[1] !== backendUnder(path))
+      .map((path) => ({ path, pathType: 'exact' as const, directive: winner(path) })),
     ...kept.reverse().map(({ prefix, directive }) => ({ path: prefix.slice(0, -1) || undefined, directive })),
   ];
   return rules.every((rule): rule is typeof rule & PathRule => rule.directive !== undefined) ? rules : undefined;
@@ -73,5 +74,7 @@ export function pathRulesOf(claims: Claim[], fallback: Directive | undefined): P
 function pathsOf({ negated, tests }: Term): PathClaim[] | undefined {
   const fits = tests.every(({ subject, method, ignoresCase, values }) => subject === 'path' && !ignoresCase && values.length > 0
     && values.every((path) => URL_PATH.accepts(path) && !/[%;*]/.test(path) && (method === 'str' || (method === 'beg' && path.endsWith('/')))));
-  return !negated && fits && tests.length > 0 ? tests.flatMap(({ method, values }) => values.map((path) => ({ path, isPrefix: method === 'beg' }))) : undefined;
+  return !negated && fits && tests.length > 0
+    ? tests.flatMap(({ method, values }) => values.map((path) => ({ path, isPrefix: method === 'beg' })))
+    : undefined;
 }

@@ -81,7 +81,8 @@ export class HttpRoutes {
       return { host, rules, access: this.accessOf(host) };
     });
     const uses = groupBy(sites.flatMap(({ host, rules }) => rules.map(({ section }) => ({ host, section }))), ({ section }) => section.name);
-    const backends = new Map(uses.map((same) => [same[0].section, httpBackend(same[0].section, [...new Set(same.map(({ host }) => host))], this.original)]));
+    const backends = new Map(uses.map((same) =>
+      [same[0].section, httpBackend(same[0].section, [...new Set(same.map(({ host }) => host))], this.original)]));
     return groupBy(sites, ({ rules, access }) => JSON.stringify([access, rules.map(({ match, section }) => [match, section.name])])).map((same) => ({
       hosts: same.map(({ host }) => host),
       access: same[0].access,
@@ -128,8 +129,10 @@ export class HttpRoutes {
       : acls.dependsOnSpelling(line, host, acls.hostTermsIn(line))
         || (begins(line, 'use_backend') && READS_HOST.test(line.words[1] ?? ''))
         || (!claims.every(takesEveryPath) && says(line, /^http-request (?:\w+-path|normalize-uri)/))));
-    if (inTheWay || !rules) {
-      return inTheWay ? `line ${inTheWay.line} also decides about ${host}, and is not part of a route` : `a route cannot leave some paths of ${host} unserved`;
+    if (inTheWay) {
+      return `line ${inTheWay.line} also decides about ${host}, and is not part of a route`;
+    } else if (!rules) {
+      return `a route cannot leave some paths of ${host} unserved`;
     }
     const backends = rules.map(({ directive }) => original.backendOf(directive));
     const unfit = backends.map(this.obstacleIn).find(Boolean);
@@ -143,7 +146,8 @@ export class HttpRoutes {
     const rules = pathRulesOf(claims, this.fallback)!;
     const backends = rules.map(({ directive }) => this.original.backendOf(directive)!);
     const access = JSON.stringify(this.accessOf(host));
-    const isAlike = (line: Directive): boolean => this.claims.get(line)?.every((claim) => JSON.stringify(this.accessOf(claim.host)) === access) ?? false;
+    const isAlike = (line: Directive): boolean =>
+      this.claims.get(line)?.every((claim) => JSON.stringify(this.accessOf(claim.host)) === access) ?? false;
     const answersFirst = (line: Directive): boolean => !this.isFallback(line) && this.acls.mayApply(line, host)
       && says(line, /^(?:use_backend|stats|http-request (?:allow|return|use-service|cache-use|set-src\S*|lua\.\S+))(?: |$)/);
     return rules.some(({ path }) => !path) && this.original.dynamicSwitches.length === 0 && !staying.some(answersFirst)
@@ -159,5 +163,7 @@ function restrictionOf(line: Directive, acls: Acls): Restriction | undefined {
   }
   const [terms, ...others] = acls.conditionOf(line).alternatives;
   const [hosts, sources] = [terms.map(hostsOf).find(Boolean), terms.find(sourcesOf)];
-  return hosts && sources && terms.length === 2 && others.length === 0 ? { hosts, [sources.negated ? 'allow' : 'deny']: sourcesOf(sources) } : undefined;
+  return hosts && sources && terms.length === 2 && others.length === 0
+    ? { hosts, [sources.negated ? 'allow' : 'deny']: sourcesOf(sources) }
+    : undefined;
 }

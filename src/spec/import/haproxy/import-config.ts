@@ -15,7 +15,7 @@ import { HaproxyRouter } from '../../../analysis/haproxy/router';
 import { UserError } from '../../../core/user-error';
 import { SHARED_DEFAULTS } from '../../../edge/names';
 import { HaproxyConfig, isFrontend, parseConfig, Section } from '../../../haproxy-cfg/parse';
-import { Imported, ImportedChart } from '../imported';
+import { Imported } from '../imported';
 
 /** Each try synthesizes and compares the whole config. */
 const MOST_TRIES = 4;
@@ -23,6 +23,8 @@ const MOST_TRIES = 4;
 export interface ImportedConfig extends Imported {
   /** What has become of each line that says something, by its number. */
   readonly fates: ReadonlyMap<number, Fate>;
+  /** The config to compare the result with. It has no secrets, which a diff's example requests would show. */
+  readonly original: ConfigSource;
 }
 
 /**
@@ -33,19 +35,22 @@ export interface ImportedConfig extends Imported {
  */
 export function importConfig(source: ConfigSource): ImportedConfig {
   const ledger = new Ledger();
-  const charts = isImportable(source.config, ledger) ? translate(source, ledger) : [];
+  const { charts, original } = isImportable(source.config, ledger) ? translate(source, ledger) : { charts: [], original: source };
   const findings = ledger.notes.sort((a, b) => a.line - b.line)
     .map(({ severity, rule, line, message }): Finding => ({ severity, rule, source: source.sourceOf(line), message }));
-  return { charts, findings: [...new Map(findings.map((finding) => [finding.source + finding.message, finding])).values()], fates: ledger.fates };
+  const distinct = new Map(findings.map((finding) => [finding.source + finding.message, finding]));
+  return { charts, findings: [...distinct.values()], fates: ledger.fates, original };
 }
 
 function isImportable({ lines, sections }: HaproxyConfig, ledger: Ledger): boolean {
   const generated = sections.find(({ name }) => name === SHARED_DEFAULTS);
   if (generated) {
-    ledger.report(generated.header, 'nothing-to-import', 'This config was generated for an edge. Change the spec or the app that it came from.', 'error');
+    const message = 'This config was generated for an edge. Change the spec or the app that it came from.';
+    ledger.report(generated.header, 'nothing-to-import', message, 'error');
     return false;
   } else if (!sections.some(isFrontend)) {
-    ledger.report({ line: 1 }, 'nothing-to-import', 'There is no frontend or listen section. If the config is in several files, join them first.', 'error');
+    const message = 'There is no frontend or listen section. If the config is in several files, join them first.';
+    ledger.report({ line: 1 }, 'nothing-to-import', message, 'error');
     return false;
   }
   lines.slice(0, sections[0].header.line - 1).forEach((text, index) => /^\s*[^\s#.]/.test(text)
@@ -53,12 +58,13 @@ function isImportable({ lines, sections }: HaproxyConfig, ledger: Ledger): boole
   return true;
 }
 
-function translate(source: ConfigSource, ledger: Ledger): ImportedChart[] {
+function translate(source: ConfigSource, ledger: Ledger): Pick<ImportedConfig, 'charts' | 'original'> {
   const { lines: safeLines, guards } = removeSecrets(source.config, ledger);
   const { lines, files } = gatherFiles(parseConfig(safeLines.join('\n')), source, ledger);
   const config = parseConfig(lines.join('\n'));
   const file = (name: string): string | undefined => (Object.hasOwn(files, name) ? files[name] : undefined);
-  const router = new HaproxyRouter({ name: source.name, config, sourceOf: String, file });
+  const original: ConfigSource = { ...source, config, file };
+  const router = new HaproxyRouter({ ...original, sourceOf: String });
   // The faults come along, so they are no reason to hold the result back.
   checkConfig(router).forEach(({ rule, source: line, message }) => ledger.remark({ line: Number(line) }, rule, message));
 
@@ -68,14 +74,14 @@ function translate(source: ConfigSource, ledger: Ledger): ImportedChart[] {
   if (output instanceof UserError) {
     const message = 'An edge cannot hold this config: it or a map is too large, or has a private key, a NUL or an overlong line in global.';
     ledger.report({ line: 1 }, 'nothing-to-import', message, 'error');
-    return [];
+    return { charts: [], original };
   }
   ledger.add(draft.ledger);
   for (const section of config.sections.filter((one) => isFrontend(one) && !draft.translated.has(one))) {
     const reason = reasons.get(section) ?? "the edge's own frontends stand for another section, with other ports, addresses or rules";
     ledger.remark(section.header, 'kept-section', `The section ${titleOf(section)} is kept in the edge's rawConfig, because ${reason}.`);
   }
-  return draft.charts;
+  return { charts: draft.charts, original };
 }
 
 /** The draft with the most routes that has no flaw. */

@@ -73,7 +73,8 @@ export class KeptLines {
       return [...asWritten, ...added];
     });
     if (terms.length > 0) {
-      const message = "This rule now holds for its routed hosts with any port, capitals or final dot, so that none gets round it. It is in the edge's rawConfig: add a route's new hosts there too.";
+      const message = 'This rule now holds for its routed hosts with any port, capitals or final dot, so that none gets round it. '
+        + "It is in the edge's rawConfig: add a route's new hosts there too.";
       this.ledger.report(directive, 'widened-rule', message);
     }
     return [...declarations, words.join(' ')];

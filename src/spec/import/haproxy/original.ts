@@ -16,19 +16,23 @@ const SHAREABLE = starts(
   'option (?:http-server-close|http-keep-alive|httpclose)',
 );
 const OF_FRONTENDS = starts(
-  'timeout (?:client|client-fin|http-request|http-keep-alive|tarpit)', 'maxconn', 'backlog', 'log-format(?:-sd)?', 'log-tag', 'unique-id-\\w+', 'monitor-uri',
-  'compression', 'option (?:httplog|httpslog|tcplog|dontlognull|dontlog-normal|log-separate-errors|logasap|contstats|clitcpka|socket-stats|http-ignore-probes)',
+  'timeout (?:client|client-fin|http-request|http-keep-alive|tarpit)', 'maxconn', 'backlog', 'log-format(?:-sd)?', 'log-tag',
+  'unique-id-\\w+', 'monitor-uri', 'compression',
+  'option (?:httplog|httpslog|tcplog|dontlognull|dontlog-normal|log-separate-errors|logasap|contstats|clitcpka|socket-stats|http-ignore-probes)',
 );
 const OF_BACKENDS = starts(
   'timeout (?:connect|server|server-fin|queue|check|tunnel)', 'retries', 'retry-on', 'balance', 'hash-type', 'cookie', 'default-server', 'http-check',
-  'tcp-check', 'http-reuse', 'fullconn', 'source', 'option (?:\\S+chk|\\S+-check|redispatch|abortonclose|allbackups|log-health-checks|srvtcpka|prefer-last-server)',
+  'tcp-check', 'http-reuse', 'fullconn', 'source',
+  'option (?:\\S+chk|\\S+-check|redispatch|abortonclose|allbackups|log-health-checks|srvtcpka|prefer-last-server)',
 );
 const OF_BOTH = starts(
   'log', 'errorfiles?', 'errorloc\\d*', 'option (?:http-server-close|http-keep-alive|httpclose|tcpka|splice-\\w+|forwardfor|http-buffer-request)',
 );
 
 /** What a proxy in TCP mode inherits and ignores. */
-const OF_HTTP = starts('timeout http-\\S+', 'compression', 'http-reuse', 'cookie', 'unique-id-\\w+', 'error\\w+', 'option (?:forwardfor|http-\\S+|httpclose)');
+const OF_HTTP = starts(
+  'timeout http-\\S+', 'compression', 'http-reuse', 'cookie', 'unique-id-\\w+', 'error\\w+', 'option (?:forwardfor|http-\\S+|httpclose)',
+);
 
 /** The edge's frontends set these before any kept line runs, and route by them. */
 export const EDGE_VARIABLES = /\btxn\.(?:host|key|site|backend|path|decoded)\b/;
@@ -116,8 +120,10 @@ export class Original {
   public linesOf(section: Section, side: 'frontend' | 'backend', ledger: Ledger, keepsBlocks = false): Directive[] {
     const inherited = this.inherited(section.defaults);
     const [own, other] = side === 'frontend' ? [OF_FRONTENDS, OF_BACKENDS] : [OF_BACKENDS, OF_FRONTENDS];
-    refuseAny(inherited, (line) => line.conditional || ![IMPLIED, own, other, OF_BOTH].some((pattern) => says(line, pattern)), 'has a default that the edge cannot inherit');
-    refuseAny([section.header, ...section.directives], (line) => line.conditional && !says(line, /^http-(?:request|response) /), 'is in an .if block');
+    const isKnown = (line: Directive): boolean => [IMPLIED, own, other, OF_BOTH].some((pattern) => says(line, pattern));
+    const isHttpRule = (line: Directive): boolean => says(line, /^http-(?:request|response) /);
+    refuseAny(inherited, (line) => line.conditional || !isKnown(line), 'has a default that the edge cannot inherit');
+    refuseAny([section.header, ...section.directives], (line) => line.conditional && !isHttpRule(line), 'is in an .if block');
     ledger.carry(...inherited);
     for (let part: Section | undefined = section; part; part = part.defaults) {
       const [block] = part === section && keepsBlocks ? [] : this.preprocessorLines(part);
@@ -154,7 +160,8 @@ export class Original {
       return false;
     }
     if (directive.words.length > 2) {
-      ledger.report(directive, 'forwarded-headers', "The options of this forwardfor do not hold in the edge, which replaces every client's X-Forwarded-For, a trusted proxy's too.");
+      const message = "The options of this forwardfor do not hold in the edge, which replaces every client's X-Forwarded-For, a trusted proxy's too.";
+      ledger.report(directive, 'forwarded-headers', message);
     }
     ledger.carry(directive);
     return true;

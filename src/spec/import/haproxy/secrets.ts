@@ -36,7 +36,9 @@ export function removeSecrets(config: HaproxyConfig, ledger: Ledger): WithoutSec
     });
     if (own.length > 0) {
       lines[directive.line - 1] = /^\s*/.exec(lines[directive.line - 1])![0] + words.join(' ');
-      ledger.report(directive, 'secret-removed', `This line has a secret, which is left out of the result. Set ${own.join(' and ')} in HAProxy's environment to the whole word that it replaces, or HAProxy will not start.`, 'error');
+      const message = 'This line has a secret, which is left out of the result. '
+        + `Set ${own.join(' and ')} in HAProxy's environment to the whole word that it replaces, or HAProxy will not start.`;
+      ledger.report(directive, 'secret-removed', message, 'error');
     }
   }
   // presetenv changes nothing that is set, and refuses an empty value. An .if would parse the value, and quote it in its errors.

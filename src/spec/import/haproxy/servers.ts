@@ -91,7 +91,9 @@ function readAddress(directive: Directive, ledger: Ledger): { address: string; p
     throw new Obstacle(directive, `the server on line ${directive.line} needs a port, and an IP address or a name with a dot in it`);
   }
   if (!isIP(host) && !directive.words.includes('resolvers')) {
-    ledger.report(directive, 'resolved-name', 'The edge looks this name up again while it runs, in DNS alone. If it comes from /etc/hosts, write its address instead.');
+    const message = 'The edge looks this name up again while it runs, in DNS alone. '
+      + 'If it comes from /etc/hosts, write its address instead.';
+    ledger.report(directive, 'resolved-name', message);
   }
   return { address: host.toLowerCase(), port: Number(port) };
 }
@@ -110,7 +112,10 @@ function readTls(options: Options, { hosts, knowsHost }: HttpUse, directive: Dir
   if (!fits) {
     return undefined;
   }
-  const changes = [...followsClient ? ["the request's Host, with no port, as SNI"] : [], ...isChecked && !checkSni ? ['SNI in health checks too'] : []];
+  const changes = [
+    ...followsClient ? ["the request's Host, with no port, as SNI"] : [],
+    ...isChecked && !checkSni ? ['SNI in health checks too'] : [],
+  ];
   if (changes.length > 0) {
     ledger.report(directive, 'backend-sni', `The edge sends this server ${changes.join(', and ')}.`);
   }

@@ -83,7 +83,8 @@ function hopOf(line: Directive, original: Original, ledger: Ledger): Hop | undef
   }
   const bind = frontend.directives.find(isItsBind)!;
   const lines = original.linesOf(backend, 'backend', ledger);
-  const isPlain = (directive: Directive): boolean => says(directive, /^(?:timeout |balance |server \S+ \S+ (?:check )?send-proxy(?:-v2)?(?: check)?$)/);
+  const isPlain = (directive: Directive): boolean =>
+    says(directive, /^(?:timeout |balance |server \S+ \S+ (?:check )?send-proxy(?:-v2)?(?: check)?$)/);
   refuseAny(lines, (directive) => !isPlain(directive), "makes the hop differ from the edge's, which only adds the PROXY protocol");
   refuseAny(original.directives, (directive) => (isSwitch(directive) ? directive !== line && directive.words[1] === backend.name
     : directive !== server && begins(directive, 'server') && directive.words[2] === address), 'uses the hop too');

@@ -40,7 +40,8 @@ export function keptSections(config: HaproxyConfig, isTranslated: (section: Sect
   };
   const proxies = config.sections.filter(isProxy);
   const [needed, used] = [proxies.filter((proxy) => !isTranslated(proxy)), proxies].map(inherited);
-  const spans = spansOf(config).filter(({ section }) => (section.keyword === 'defaults' ? needed.has(section) || !used.has(section) : !isTranslated(section)));
+  const spans = spansOf(config)
+    .filter(({ section }) => (section.keyword === 'defaults' ? needed.has(section) || !used.has(section) : !isTranslated(section)));
   // A proxy with no defaults above it would inherit the edge's.
   const reset = spans.some(({ section }) => isProxy(section) && !section.defaults) ? 'defaults\n\n' : '';
   return spans.length === 0 ? undefined : reset + textOf(config, spans, ledger);
@@ -56,7 +57,8 @@ export function keptConfig(config: HaproxyConfig, ledger: Ledger): string {
 
 /** The comments at the ends of a section's lines. */
 export function remarksIn({ lines }: HaproxyConfig, { header, directives }: Section): string[] {
-  return [header, ...directives].map(({ line, end }) => lines[line - 1].slice(end).replace(/^[\s#]+/, '').trimEnd()).filter((text) => text && !hintsAtSecret(text));
+  return [header, ...directives].map(({ line, end }) => lines[line - 1].slice(end).replace(/^[\s#]+/, '').trimEnd())
+    .filter((text) => text && !hintsAtSecret(text));
 }
 
 function textOf({ lines }: HaproxyConfig, spans: Span[], ledger: Ledger, omitted = new Set<number>()): string {

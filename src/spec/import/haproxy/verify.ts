@@ -34,7 +34,9 @@ export function findFlaw(draft: Draft, original: Router): string | undefined {
   const isAnnounced = ({ parts, tls }: ConcreteRequest, next: Outcome): boolean => {
     const [host, sni] = [valueOf(parts, 'host')!, valueOf(parts, 'sni')!];
     const tidy = withoutPort(host).toLowerCase().replace(/\.+$/, '');
-    return (host !== tidy && decrypted.has(tidy)) || (tls && next.status === 421) || (tls && sni !== sni.toLowerCase() && passed.has(sni.toLowerCase()));
+    return (host !== tidy && decrypted.has(tidy))
+      || (tls && next.status === 421)
+      || (tls && sni !== sni.toLowerCase() && passed.has(sni.toLowerCase()));
   };
 
   let flaw: string | undefined;

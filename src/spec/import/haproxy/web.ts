@@ -52,14 +52,16 @@ export function readWeb(section: Section, original: Original, readsAccess: boole
     throw new Obstacle(section.header, 'an edge has one port for TLS and one for plain HTTP, on the same addresses');
   } else if (routes.length === 0) {
     const [first] = ledger.notes.filter(({ rule }) => rule === 'kept-rule');
-    throw new Obstacle(section.header, `none of its rules can be a route${first ? `. Line ${first.line}: ${first.message.replace(/^.*?because |\.$/g, '')}` : ''}`);
+    const example = first ? `. Line ${first.line}: ${first.message.replace(/^.*?because |\.$/g, '')}` : '';
+    throw new Obstacle(section.header, `none of its rules can be a route${example}`);
   }
 
   const redirect = https && side && !side.http ? findRedirect(https, original, ledger) : undefined;
   const sections = [section, ...sni?.hop ? [sni.hop.backend, sni.hop.frontend] : [], ...redirect ? [redirect.section] : []];
   const names = new Set(sections.map(({ name }) => name));
   const namesFrontend = ({ words }: Directive): boolean => words.some((word, index) => (words[index - 1] === 'table' && names.has(word))
-    || [...word.matchAll(/\b(?:(?:sc\d?|src|table|fe)_\w+|in_table)\(([^)]*)\)/g)].some(([, list]) => list.split(',').some((name) => names.has(name))));
+    || [...word.matchAll(/\b(?:(?:sc\d?|src|table|fe)_\w+|in_table)\(([^)]*)\)/g)]
+      .some(([, list]) => list.split(',').some((name) => names.has(name))));
   refuseAny(original.directives, namesFrontend, 'uses the name of the frontend, and the edge has its own');
   return {
     sections,
@@ -74,13 +76,16 @@ export function readWeb(section: Section, original: Original, readsAccess: boole
 }
 
 function readHttpSide(section: Section, hop: Directive | undefined, original: Original, readsAccess: boolean, ledger: Ledger): HttpSide {
-  if (section.keyword !== 'frontend' || !original.isHttp(section)) {
-    throw new Obstacle(section.header, original.isHttp(section) ? 'routes are made of frontends, and not of listen sections' : `${titleOf(section)} decrypts, but not HTTP`);
+  if (!original.isHttp(section)) {
+    throw new Obstacle(section.header, `${titleOf(section)} decrypts, but not HTTP`);
+  } else if (section.keyword !== 'frontend') {
+    throw new Obstacle(section.header, 'routes are made of frontends, and not of listen sections');
   }
   const all = original.linesOf(section, 'frontend', ledger, true);
   const binds = all.filter((line) => begins(line, 'bind'));
   const certificates = binds.map((bind) => readBindOptions(bind, 'ssl', ...bind === hop ? ['accept-proxy'] : [])).filter((paths) => paths.length > 0);
-  const [http, https] = [false, true].map((isTls) => readBinding(binds.filter((bind) => bind !== hop && bind.words.includes('ssl') === isTls), original, ledger));
+  const [http, https] = [false, true]
+    .map((isTls) => readBinding(binds.filter((bind) => bind !== hop && bind.words.includes('ssl') === isTls), original, ledger));
   if (binds.length === 0 || new Set(certificates.map(String)).size > 1) {
     throw new Obstacle(section.header, 'it has no bind line, or other certificates on each');
   }
