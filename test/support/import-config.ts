@@ -16,7 +16,7 @@ export function sourceOf(text: string, beside: Record<string, string> = {}): Con
   return { name: 'haproxy.cfg', config: parseConfig(text), sourceOf: (line) => `old.cfg:${line}`, file: (path) => beside[path.split('/').at(-1)!] };
 }
 
-function routingOf(files: Record<string, string>) {
+export function routingOf(files: Record<string, string>) {
   return routingOfFiles(new Map(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])));
 }
 

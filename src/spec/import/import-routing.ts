@@ -31,8 +31,8 @@ export function importRouting(before: Routing, options: IngressImportOptions): C
       ? 'Found no Ingress and no haproxy.cfg to import. Name the files that have them.'
       : `Found several configs: ${configs.map(({ source }) => source.sourceOf(1)).join(', ')}. Import one at a time, or join them if they are one.`);
   }
-  const { charts, findings } = importConfig(configs[0].source);
-  return checked({ charts, findings }, { ...routingOfFiles(new Map()), routers: configs }, routingOfFiles);
+  const { charts, findings, original } = importConfig(configs[0].source);
+  return checked({ charts, findings }, { ...routingOfFiles(new Map()), routers: [new HaproxyRouter(original)] }, routingOfFiles);
 }
 
 function onlyIngresses(routing: Routing): Routing {

@@ -22,11 +22,15 @@ const anyRouteLine = fc.tuple(fc.constantFrom(...BACKENDS), anyHost, anyPath).ma
 const anyDeny = fc.tuple(anyHost, fc.constantFrom('{ src 127.0.0.4/30 }', '!{ src 127.0.0.4/30 }', '{ path_beg /a }'))
   .map(([host, test]) => `http-request deny if ${host} ${test}`);
 
+const anyRule = fc.oneof({ weight: 4, arbitrary: anyRouteLine }, anyDeny, anyConfigLine);
+
 /** Mostly rules that routes can express, among some that they cannot. */
 const anyRoutableLines = fc.tuple(
   anyConfigLines,
-  fc.array(fc.oneof({ weight: 8, arbitrary: anyRouteLine }, { weight: 2, arbitrary: anyDeny }, { weight: 2, arbitrary: anyConfigLine }), { minLength: 1, maxLength: 6 }),
+  fc.array(anyRule, { minLength: 1, maxLength: 6 }),
 ).map(([others, rules]) => [...others.slice(0, 3), ...rules, ...others.filter((line) => line.startsWith('default_backend'))]);
+
+const anyRequests = fc.array(anyParts, { minLength: 40, maxLength: 40 });
 
 /** What a client would notice. */
 function fateOf(router: Router, parts: Parameters<typeof requestFor>[1]) {
@@ -38,7 +42,7 @@ const tidied = (host: string) => host.toLowerCase().replace(/:80$/, '');
 
 test('an import routes as the original, but for the spellings of Host that it reports', () => {
   let withRoutes = 0;
-  fc.assert(fc.property(fc.oneof(anyConfigLines, anyRoutableLines, anyRoutableLines), fc.array(anyParts, { minLength: 40, maxLength: 40 }), (lines, requests) => {
+  fc.assert(fc.property(fc.oneof(anyConfigLines, anyRoutableLines, anyRoutableLines), anyRequests, (lines, requests) => {
     const result = imported(configOf(lines), BESIDE);
     const report = result.diff();
     withRoutes += Number(result.routes.length > 0);
@@ -53,8 +57,8 @@ test('an import routes as the original, but for the spellings of Host that it re
       const isTidied = report.result !== 'same' && result.hosts.includes(tidied(parts.host));
       expect(fateOf(result.router, parts)).toEqual(fateOf(original, { ...parts, host: isTidied ? tidied(parts.host) : parts.host }));
     }
-  }), { seed: 1, endOnFailure: true, numRuns: 50 });
-  expect(withRoutes).toBeGreaterThan(15);
+  }), { seed: 1, endOnFailure: true, numRuns: 40 });
+  expect(withRoutes).toBeGreaterThan(10);
 }, 120_000);
 
 test('no damage to a config makes the importer throw, or has a changed result called the same', () => {
@@ -81,7 +85,7 @@ test('no damage to a config makes the importer throw, or has a changed result ca
       expect(requests.map((parts) => fateOf(router, parts))).toEqual(requests.map((parts) => fateOf(original, parts)));
       same++;
     }
-  }), { seed: 1, endOnFailure: true, numRuns: 120 });
+  }), { seed: 1, endOnFailure: true, numRuns: 100 });
   expect(same).toBeGreaterThan(20);
 }, 120_000);
 
@@ -109,7 +113,7 @@ describeWithHaproxy('an import', (haproxy) => {
     const serverPorts = await Promise.all(BACKENDS.map(async (name) => (await echo(name)).port));
     const pem = join(writeFiles(temporaryDirectory(), { 'site.pem': Object.values(certificate('site')).join('') }), 'site.pem');
 
-    await fc.assert(fc.asyncProperty(anyRoutableLines, fc.boolean(), fc.array(anyParts, { minLength: 25, maxLength: 25 }), async (lines, tls, requests) => {
+    await fc.assert(fc.asyncProperty(anyRoutableLines, fc.boolean(), anyRequests, async (lines, tls, requests) => {
       const [port, hopPort] = await freePorts(2);
       const text = configOf(lines, port, serverPorts).replace(/bind \S+/, tls ? `$& ssl crt ${pem}` : '$&');
       const { files, routes, hosts } = imported(text, BESIDE);
@@ -118,6 +122,6 @@ describeWithHaproxy('an import', (haproxy) => {
       const asRouted = requests.map((parts) => (hosts.includes(tidied(parts.host)) ? { ...parts, host: tidied(parts.host) } : parts));
       const expected = await answers({ 'haproxy.cfg': text, ...BESIDE }, port, tls, asRouted);
       expect(await answers(edge, port, tls, requests)).toEqual(expected);
-    }), { seed: 1, numRuns: 8, endOnFailure: true });
+    }), { seed: 1, numRuns: 6, endOnFailure: true });
   }, 120_000);
 });

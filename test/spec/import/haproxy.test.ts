@@ -1,9 +1,7 @@
-import { compareRouters } from '../../../src/analysis/diff/compare';
-import { reportOf } from '../../../src/analysis/diff/report';
-import { HaproxyRouter } from '../../../src/analysis/haproxy/router';
 import { importConfig } from '../../../src/spec/import/haproxy/import-config';
+import { importRouting } from '../../../src/spec/import/import-routing';
 import { describeWithHaproxy } from '../../support/haproxy';
-import { complaintsOf, imported, linesUnaccountedFor, sourceOf } from '../../support/import-config';
+import { complaintsOf, imported, linesUnaccountedFor, routingOf, sourceOf } from '../../support/import-config';
 
 const TLS = 'bind :443 ssl crt /etc/haproxy/certs/site.pem';
 const A = 'use_backend app_a if { hdr(host) -i a.example.com }';
@@ -172,11 +170,15 @@ test('secrets are in neither the spec nor a finding, and each is an error', () =
   expect([result.spec.includes('stats auth "admin:${EDGE_SECRET_5}"'), linesUnaccountedFor(result)]).toEqual([true, []]);
 });
 
-test('a diff against the original that the import gives shows no secret', () => {
-  const rules = ['http-request deny unless { hdr(x-api-key) hunter1 } || { urlp(token) -f keys.lst }', 'default_backend other'];
-  const { original, source, router } = imported(configOf(rules), { 'keys.lst': 'hunter2\n' });
-  const [safe, unsafe] = [original, source].map((old) => JSON.stringify(reportOf(compareRouters([[new HaproxyRouter(old), router]]))));
-  expect([safe.includes('hunter'), unsafe.includes('hunter')]).toEqual([false, true]);
+test.each([
+  'use_backend B if { hdr(x-api-key) hunter }',
+  'use_backend B if { urlp(token) -f keys.lst }',
+  'http-request deny unless { hdr(x-api-key) hunter }',
+])('the diff that ends an import of "%s" has no secret, and no difference that leaving it out made', (rule) => {
+  const files = { 'haproxy.cfg': configOf([rule, 'default_backend other']), 'keys.lst': 'hunter\n' };
+  const result = importRouting(routingOf(files), {});
+  expect(JSON.stringify(result)).not.toContain('hunter');
+  expect(result.routing!.differences).toEqual([]);
 });
 
 test.each([
