@@ -24,13 +24,16 @@ export function planCommand(): Command {
   return new Command('plan')
     .description('turn existing Ingresses into the four stages of a migration, and a runbook')
     .argument('<path...>', "Ingresses, with their Services and the controller's ConfigMap: files, folders or - for standard input")
-    .requiredOption('-o, --output <dir>', 'the folder to write; your own files in it are left alone', textIn({ description: 'the path of a folder', accepts: Boolean }))
+    .requiredOption('-o, --output <dir>', 'the folder to write; your own files in it are left alone',
+      textIn({ description: 'the path of a folder', accepts: Boolean }))
     .option('-n, --namespace <name>', 'the namespace of objects that name none', textIn(NAMESPACE))
     .option('--only <namespace>', 'move only the Ingresses of this namespace; repeat it for more', listIn(NAMESPACE))
     .option('--class <name>', 'move only this ingress class (default: the one with the most Ingresses)', textIn(OBJECT_NAME))
     .option('--gateway <namespace/name>', 'a Gateway that exists (default: declare gateway-system/platform)', textIn(QUALIFIED_NAME))
-    .addOption(new Option('--gateway-class <name>', 'the class of the Gateway that the plan declares (default: "haproxy")').argParser(textIn(OBJECT_NAME)).conflicts('gateway'))
-    .addOption(new Option('--gateway-api-version <version>', "the cluster's release of Gateway API (default: 1.5, or 1.3 with --hug)").choices(Object.values(GatewayApiVersion)))
+    .addOption(new Option('--gateway-class <name>', 'the class of the Gateway that the plan declares (default: "haproxy")')
+      .argParser(textIn(OBJECT_NAME)).conflicts('gateway'))
+    .addOption(new Option('--gateway-api-version <version>', "the cluster's release of Gateway API (default: 1.5, or 1.3 with --hug)")
+      .choices(Object.values(GatewayApiVersion)))
     .option('--hug', 'write the routes for HAProxy Unified Gateway 1.0')
     .option('--external-dns', 'have external-dns move the traffic (default: if an Ingress has its annotations)')
     .option('--no-external-dns', 'move the traffic by hand')
@@ -40,16 +43,19 @@ export function planCommand(): Command {
 }
 
 async function run(paths: string[], options: Options): Promise<void> {
-  const [{ findFiles, MANIFEST_FILE }, { readRouting }, { asText, readAccepted }, { generatedFiles, writeOutput }, { planMigration }, runbook] = await Promise.all([
-    import('../analysis/manifests.js'), import('../analysis/routing.js'), import('../analysis/diff/report.js'),
-    import('../spec/output.js'), import('../spec/plan/plan.js'), import('../spec/plan/runbook.js'),
-  ]);
+  const { findFiles, MANIFEST_FILE } = await import('../analysis/manifests.js');
+  const { readRouting } = await import('../analysis/routing.js');
+  const { asText, readAccepted } = await import('../analysis/diff/report.js');
+  const { generatedFiles, writeOutput } = await import('../spec/output.js');
+  const { planMigration } = await import('../spec/plan/plan.js');
+  const { RUNBOOK_FILE, summaryOf } = await import('../spec/plan/runbook.js');
   const { output } = options;
   const accepted = options.accept ? readAccepted(options.accept) : [];
   // The output folder may lie within the input.
   const generated = new Set(generatedFiles(output, 'migrate plan').map((name) => resolve(output, name)));
   const inputs = findFiles(paths, (name) => MANIFEST_FILE.test(name)).filter((file) => !generated.has(resolve(file)));
-  const { result, apps, findings, routing, files } = planMigration(readRouting(inputs, options), { ...options, className: options.class, accepted });
+  const plan = planMigration(readRouting(inputs, options), { ...options, className: options.class, accepted });
+  const { result, apps, findings, routing, files } = plan;
   const written = writeOutput(output, files, 'migrate plan');
 
   // Users' files write some of this text, and it goes to a terminal.
@@ -61,7 +67,7 @@ async function run(paths: string[], options: Options): Promise<void> {
   if (options.json) {
     printJson({ result, directory: output, ...written, apps, findings, routing });
   } else {
-    console.log([asText(routing), runbook.summaryOf(apps), `Wrote the stages. Start with ${join(output, runbook.RUNBOOK_FILE)}`].join('\n'));
+    console.log([asText(routing), summaryOf(apps), `Wrote the stages. Start with ${join(output, RUNBOOK_FILE)}`].join('\n'));
   }
   process.exitCode = { 'complete': 0, 'findings': EXIT_FINDINGS, 'not-proven': EXIT_NOT_PROVEN }[result];
 }

@@ -77,11 +77,12 @@ function routingOf({ hosts, tls, fallback }: Route, paths: k8s.HttpIngressPath[]
 
 function ingressPath(route: Route, rule: Rule, redirectService: string): IngressPath {
   const backend = rule.backends.find(({ weight }) => weight > 0);
+  const prefixType = rule.isRawPrefix ? 'ImplementationSpecific' : 'Prefix';
   return {
     settings: settingsFor(route, rule, backend),
     path: {
       path: rule.match.path,
-      pathType: rule.match.pathType === PathType.EXACT ? 'Exact' : rule.isRawPrefix ? 'ImplementationSpecific' : 'Prefix',
+      pathType: rule.match.pathType === PathType.EXACT ? 'Exact' : prefixType,
       backend: { service: { name: backend?.service ?? redirectService, port: { number: backend?.port ?? REDIRECT_SERVICE_PORT } } },
     },
   };

@@ -26,12 +26,16 @@ export function refusal(target: IRouteTarget, findings: Findings): Refuse {
   return (field, reason, remedy) => findings.error(`${field} cannot be expressed on ${target.targetName}: ${reason}. ${remedy}`);
 }
 
+/** Whether an annotation only switches off what no target does unasked. On an Ingress it may override the controller's ConfigMap. */
+export function isOffAnyway(key: string, value: string, hasTls: boolean): boolean {
+  const names = ['ssl-passthrough', 'server-ssl', 'cors-enable', ...hasTls ? [] : ['ssl-redirect']];
+  return value === 'false' && names.includes(key.replace(HAPROXY_ANNOTATION, ''));
+}
+
 /** Refuses the annotations that only an Ingress gives a meaning, since losing one can lose a restriction or a renewal. */
 export function refuseIngressAnnotations(route: Route, refuse: Refuse): void {
   for (const [key, value] of Object.entries(route.annotations)) {
-    // No target redirects a route that has no TLS.
-    const isImplied = !route.tls && key.endsWith('/ssl-redirect') && value === 'false';
-    if (HAPROXY_ANNOTATION.test(key) && !isImplied) {
+    if (HAPROXY_ANNOTATION.test(key) && !isOffAnyway(key, value, route.tls !== undefined)) {
       refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
     } else if (CERTIFICATE_ANNOTATION.test(key)) {
       refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Use tls.issuer instead.');

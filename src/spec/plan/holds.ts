@@ -1,11 +1,10 @@
 import { wildcardOf } from '../../analysis/routers/ingress';
-import { settingsIn } from '../../analysis/routers/ingress-settings';
 import { groupBy } from '../../core/collections';
 import { DNS_ANNOTATION } from '../../migration/ingress-to-gateway-migration';
 import { patternsCovering } from '../../migration/shared-hosts';
 import { ANY_HOST } from '../../routes/model';
 import { CERTIFICATE_ANNOTATION } from '../../routes/target';
-import { mayRestrict } from '../import/ingress/conflicts';
+import { allSettingsIn, mayRestrict } from '../import/ingress/setting-names';
 import { backendsOf, SourceIngress } from '../import/ingress/source-ingress';
 
 /**
@@ -71,9 +70,11 @@ function takenBy(ingress: SourceIngress): string[] {
 
 function claimsOf(ingress: SourceIngress, status: Hold['status'], issued: Set<string>): Claim[] {
   const { key: name, className, namespace, tls } = ingress;
-  const isGuarded = [settingsIn(ingress.annotations), ...backendsOf(ingress).map(({ settings }) => settings)].some(mayRestrict) && status === 'held';
+  const settings = [allSettingsIn(ingress.annotations), ...backendsOf(ingress).map((backend) => backend.settings)];
+  const isGuarded = status === 'held' && settings.some(mayRestrict);
   const certified = new Set(tls.flatMap(({ hosts, secretName }) => (secretName ? hosts : [])));
-  const claims = (keys: string[], reason: string, claimed: Hold['status'] = 'waits'): Claim[] => keys.map((key) => ({ key, status: claimed, reason }));
+  const claims = (keys: string[], reason: string, claimed: Hold['status'] = 'waits'): Claim[] =>
+    keys.map((key) => ({ key, status: claimed, reason }));
   const oneSolver = (secret: string): string => `It shares the Secret "${secret}" with ${name}, which stays. One solver must renew it for both.`;
 
   return [
@@ -84,9 +85,11 @@ function claimsOf(ingress: SourceIngress, status: Hold['status'], issued: Set<st
       const deeper = host === ANY_HOST ? [`wildcard ${className}`] : [];
       const borrowed = [host, wildcardOf(host)].some((one) => certified.has(one)) || host === ANY_HOST ? [] : [host, wildcardOf(host)];
       return [
-        ...isGuarded ? claims([...keys, ...deeper], `${taken}, and serve them without its restrictions.`, 'held') : claims(keys, `${taken}.`),
+        ...isGuarded ? claims([...keys, ...deeper], `${taken}, and serve them without its restrictions.`, 'held')
+          : claims(keys, `${taken}.`),
         ...claims(borrowed.map((one) => `certificate ${one}`), `Its Ingress has the certificate for "${host}" of ${name}, which stays.`),
-        ...host.startsWith('*') ? [] : claims([`challenge ${host}`], `Its certificate is also for "${host}" of ${name}, whose challenges stay on the Ingress.`),
+        ...host.startsWith('*') ? []
+          : claims([`challenge ${host}`], `Its certificate is also for "${host}" of ${name}, whose challenges stay on the Ingress.`),
       ];
     }),
     ...tls.map(({ secretName }) => `${namespace}/${secretName}`).filter((secret) => issued.has(secret))

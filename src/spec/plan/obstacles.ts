@@ -1,9 +1,9 @@
 import { Settings } from '../../analysis/routers/ingress-settings';
 import { restrictionsIn } from '../../ingress/restrictions';
-import { HAPROXY_ANNOTATION } from '../../routes/target';
-import { TUNING } from '../import/ingress/conflicts';
+import { HAPROXY_ANNOTATION, isOffAnyway } from '../../routes/target';
 import { Conversion } from '../import/ingress/convert';
 import { quoted } from '../import/ingress/findings';
+import { TUNING } from '../import/ingress/setting-names';
 import { backendsOf } from '../import/ingress/source-ingress';
 
 const KEEPS_OUT = /\b(?:deny|reject|auth|tarpit|silent-drop|return|lua\.\w+|send-spoe-group)\b/;
@@ -13,13 +13,14 @@ const NO_RESTRICTIONS = 'Gateway API has no way to restrict who gets in. Enforce
 export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Settings): string[] {
   const nameOf = (key: string): string => key.replace(HAPROXY_ANNOTATION, '');
   const restrictions = restrictionsIn(ingress.annotations).filter((key) => HAPROXY_ANNOTATION.test(key));
-  const verbatim = routes.flatMap(({ annotations = {} }) => Object.entries(annotations))
-    .filter(([key, value]) => HAPROXY_ANNOTATION.test(key) && !(nameOf(key) === 'ssl-redirect' && value === 'false'))
-    .map(([key]) => key).filter((key) => !restrictions.includes(key) && !nameOf(key).startsWith('auth-'));
+  const verbatim = routes
+    .flatMap(({ annotations = {}, tls }) => Object.keys(annotations).filter((key) => !isOffAnyway(key, annotations[key], tls !== undefined)))
+    .filter((key) => HAPROXY_ANNOTATION.test(key) && !restrictions.includes(key) && !nameOf(key).startsWith('auth-'));
   const tuning = verbatim.filter((key) => TUNING.test(nameOf(key)));
   const rewrites = verbatim.filter((key) => nameOf(key) === 'path-rewrite');
   const others = verbatim.filter((key) => !tuning.includes(key) && !rewrites.includes(key));
-  const about = (keys: string[], text: string, subject = 'It'): string[] => (keys.length > 0 ? [`${subject} has ${quoted(keys)}. ${text}`] : []);
+  const about = (keys: string[], text: string, subject = 'It'): string[] =>
+    (keys.length > 0 ? [`${subject} has ${quoted(keys)}. ${text}`] : []);
 
   return [...new Set([
     ...about(restrictions, NO_RESTRICTIONS),
@@ -28,9 +29,10 @@ export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Se
     ...about(tuning, 'No standard field tunes a backend so. Remove it, or move it to the Service, where it holds until the cutover.'),
     ...about(others, 'Only the ingress controller reads that. Replace it, or keep the app on the Ingress.'),
     ...backendsOf(ingress).flatMap(({ service, settings, manifest }) => [
-      ...about(Object.keys(settings).filter((name) => !TUNING.test(name) && name !== 'ssl-passthrough' && settings[name] !== 'false'),
+      ...about(Object.keys(settings).filter((name) => !TUNING.test(name) && settings[name] !== 'false'),
         'A Gateway would not obey that. Replace it, or keep the app on the Ingress.', `Its Service "${service}"`),
-      ...manifest?.object.spec?.type === 'ExternalName' ? [`Its Service "${service}" is an ExternalName, which a Gateway need not serve. Give it endpoints.`] : [],
+      ...manifest?.object.spec?.type === 'ExternalName'
+        ? [`Its Service "${service}" is an ExternalName, which a Gateway need not serve. Give it endpoints.`] : [],
     ]),
     ...reasons,
   ])];
@@ -38,6 +40,7 @@ export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Se
 
 function classRestrictions(config: Settings): string[] {
   const mayKeepOut = (name: string, value = ''): boolean =>
-    /^(?:rate-limit-requests|cr-frontend-https?|cr-backend)$/.test(name) || (/^(?:front|back)end-config-snippet$/.test(name) && KEEPS_OUT.test(value));
-  return [...restrictionsIn(config as Record<string, string>), ...Object.keys(config).filter((name) => config[name] && mayKeepOut(name, config[name]))];
+    /^(?:rate-limit-requests|cr-frontend-https?|cr-backend)$/.test(name)
+    || (/^(?:front|back)end-config-snippet$/.test(name) && KEEPS_OUT.test(value));
+  return [...restrictionsIn(config as Record<string, string>), ...Object.keys(config).filter((name) => mayKeepOut(name, config[name]))];
 }

@@ -20,11 +20,13 @@ import { routingAfterApplying } from '../import/ingress/applied';
 import { Conversion, keptWhole } from '../import/ingress/convert';
 import { byIngress, entriesOf, notAnIngress } from '../import/ingress/entries';
 import { quoted } from '../import/ingress/findings';
+import { classSettingsOf } from '../import/ingress/setting-names';
 import { SourceIngress } from '../import/ingress/source-ingress';
 import { defaultNamespaceOf, IngressImportOptions, Survey, surveyIngresses } from '../import/ingress/survey';
 import { Trial, trySynth } from '../import/trial';
 
 const SPEC_HEADER = '# The stages were synthesized from this. Copy it before you edit it: the next "migrate plan" replaces it.\n';
+const RESULTS = { 'same': 'complete', 'different': 'findings', 'not-proven': 'not-proven' } as const;
 
 export interface PlanOptions extends IngressImportOptions, GatewayOptions {
   /** The ingress class to move. Without it, the one with the most Ingresses. */
@@ -51,13 +53,17 @@ export function planMigration(routing: Routing, options: PlanOptions = {}): Plan
   // An Ingress of a class that the user has not asked for is none of the plan's business.
   const isPlanned = ({ ingress }: Conversion): boolean => !options.className || ingress.className === router.name;
   const conversions = survey.conversions.filter(isPlanned);
-  const untouched = [...survey.untouched, ...survey.conversions.filter((conversion) => !isPlanned(conversion)).map(({ ingress }) => ingress)];
+  const unplanned = survey.conversions.filter((conversion) => !isPlanned(conversion)).map(({ ingress }) => ingress);
   const gateway = new TargetGateway(options, router, survey.inventory);
-  const { spec, cutover } = settle({ conversions, className: router.name, gateway, externalDns: options.externalDns }, untouched, router);
+  const props = { conversions, className: router.name, gateway, externalDns: options.externalDns };
+  const { spec, cutover } = settle(props, [...survey.untouched, ...unplanned], router);
 
-  const stages = new Map(Object.values(MigrationStage).map((stage) => [stage, filesAt(stage, spec, stage === MigrationStage.CUTOVER ? cutover : undefined)]));
-  const [first, last] = [MigrationStage.INGRESS, MigrationStage.GATEWAY].map((stage) => routingAt(stages.get(stage)!, spec, survey.inventory));
-  const find = ({ routers }: Routing, dialect: Dialect, name: string): Router | undefined => routers.find((one) => one.dialect === dialect && one.name === name);
+  const stages = new Map(Object.values(MigrationStage).map((stage) =>
+    [stage, filesAt(stage, spec, stage === MigrationStage.CUTOVER ? cutover : undefined)]));
+  const [first, last] = [MigrationStage.INGRESS, MigrationStage.GATEWAY]
+    .map((stage) => routingAt(stage, stages.get(stage)!, spec, survey.inventory));
+  const find = ({ routers }: Routing, dialect: Dialect, name: string): Router | undefined =>
+    routers.find((one) => one.dialect === dialect && one.name === name);
   const staying = [...spec.props.holds.keys()].filter(({ className }) => className === router.name);
   const report = reportOf(comparePlan({
     today: router,
@@ -68,10 +74,11 @@ export function planMigration(routing: Routing, options: PlanOptions = {}): Plan
 
   const apps = conversions.map((conversion) => plannedApp(conversion, spec.props.holds.get(conversion.ingress)));
   const findings = planFindings(survey, spec, router, cutover.warnings);
-  const hasFindings = apps.some(({ status }) => status === 'held' || status === 'waits') || findings.some(({ severity }) => severity === 'error');
-  const runbook = runbookOf({ spec, apps, findings, report, first: first.inventory, before: survey.inventory, hasConfigMap: Object.keys(router.config).length > 0 });
+  const hasFindings = apps.some(({ reasons }) => reasons.length > 0) || findings.some(({ severity }) => severity === 'error');
+  const hasConfigMap = Object.keys(classSettingsOf(router)).length > 0;
+  const runbook = runbookOf({ spec, apps, findings, report, first: first.inventory, before: survey.inventory, hasConfigMap });
   return {
-    result: hasFindings || report.result === 'different' ? 'findings' : report.result === 'same' ? 'complete' : 'not-proven',
+    result: hasFindings ? 'findings' : RESULTS[report.result],
     apps,
     findings,
     routing: report,
@@ -85,7 +92,8 @@ export function planMigration(routing: Routing, options: PlanOptions = {}): Plan
 }
 
 function chooseRouter({ routers, conversions }: Survey, className: string | undefined): IngressRouter {
-  const names = groupBy(conversions, ({ ingress }) => ingress.className).map((members) => ({ name: members[0].ingress.className, size: members.length }))
+  const names = groupBy(conversions, ({ ingress }) => ingress.className)
+    .map((members) => ({ name: members[0].ingress.className, size: members.length }))
     .sort((a, b) => b.size - a.size || (a.name < b.name ? -1 : 1)).map(({ name }) => name);
   if (className && !names.includes(className)) {
     throw new UserError(`Found no Ingress of the class "${className}". The files have ${quoted(names)}.`);
@@ -94,16 +102,23 @@ function chooseRouter({ routers, conversions }: Survey, className: string | unde
 }
 
 /** Holds back what cannot move, and all that depends on it, until the rest synthesizes. */
-function settle(props: Omit<StagedSpecProps, 'holds'>, untouched: SourceIngress[], router: IngressRouter): { spec: StagedSpec; cutover: Trial } {
+function settle(
+  props: Omit<StagedSpecProps, 'holds'>, untouched: SourceIngress[], router: IngressRouter,
+): { spec: StagedSpec; cutover: Trial } {
   const { conversions, gateway } = props;
+  const config = classSettingsOf(router);
   const own = new Map<SourceIngress, Hold>(untouched.map((ingress) => [ingress, { status: 'held', reasons: [] }]));
   const hold = ({ ingress }: Conversion, reasons: string[]): unknown => reasons.length > 0 && own.set(ingress, { status: 'held', reasons });
   for (const conversion of conversions.filter((one) => !servesNothing(one))) {
     const { ingress: { className }, routes } = conversion;
     const needsOwnPort = gateway.isHug && router.certificates.size > 0 && routes.some(({ tls }) => tls?.passthrough);
-    // Classes often keep the private apart from the public.
-    hold(conversion, className !== router.name ? [`Its class is "${className}", which has an address of its own. Plan it apart, with --class and --gateway.`] : [
-      ...obstaclesTo(conversion, router.config),
+    if (className !== router.name) {
+      // Classes often keep the private apart from the public.
+      hold(conversion, [`Its class is "${className}", which has an address of its own. Plan it apart, with --class and --gateway.`]);
+      continue;
+    }
+    hold(conversion, [
+      ...obstaclesTo(conversion, config),
       ...needsOwnPort ? ['HAProxy Unified Gateway cannot pass TLS through on the port that has HTTPS. Give the app a Gateway of its own.'] : [],
     ]);
   }
@@ -117,7 +132,8 @@ function settle(props: Omit<StagedSpecProps, 'holds'>, untouched: SourceIngress[
     const refused = byIngress(cutover.errors, conversions, ({ namespace }) => namespace);
     const byName = spec.routed.filter((conversion) => refused.has(conversion));
     // What is wrong with the Gateway itself can only come from the listeners that apps with TLS need.
-    const culprits = byName.length > 0 || !refused.has(undefined) ? byName : spec.routed.filter((one) => gateway.listenersFor([one]).some(({ hostname }) => hostname));
+    const needsListener = (one: Conversion): boolean => gateway.listenersFor([one]).some(({ hostname }) => hostname);
+    const culprits = byName.length > 0 || !refused.has(undefined) ? byName : spec.routed.filter(needsListener);
     if (culprits.length === 0 || (byName.length === 0 && gateway.manifest)) {
       throw notAnIngress(refused);
     }
@@ -152,11 +168,12 @@ function filesAt(stage: MigrationStage, spec: StagedSpec, trial: Trial | undefin
 }
 
 /** The cluster once a stage is applied and pruned. A Gateway that is not in the files is taken to be as the runbook asks. */
-function routingAt(files: Map<string, Buffer>, { routed, props: { conversions, gateway } }: StagedSpec, inventory: Inventory): Routing {
-  const planned = new Set(conversions.map(({ ingress }) => ingress.manifest));
-  const others = new Inventory(inventory.manifests.filter((manifest) => !planned.has(manifest)), defaultNamespaceOf(inventory));
-  const assumed = gateway.isOwn || gateway.manifest ? []
-    : trySynth([{ chart: { name: 'assumed-gateway' }, constructs: [gateway.declaration(routed, { allowedNamespaces: { allNamespaces: true } })] }]).files;
+function routingAt(stage: MigrationStage, files: Map<string, Buffer>, spec: StagedSpec, inventory: Inventory): Routing {
+  const { routed, moving, props: { gateway } } = spec;
+  const pruned = new Set(stage === MigrationStage.GATEWAY ? moving.map(({ ingress }) => ingress.manifest) : []);
+  const others = new Inventory(inventory.manifests.filter((manifest) => !pruned.has(manifest)), defaultNamespaceOf(inventory));
+  const asAsked = gateway.declaration(routed, { allowedNamespaces: { allNamespaces: true } });
+  const assumed = gateway.isOwn || gateway.manifest ? [] : trySynth([{ chart: { name: 'assumed-gateway' }, constructs: [asAsked] }]).files;
   return routingAfterApplying(others, new Map([...assumed, ...files]), { hug: gateway.isHug });
 }
 

@@ -47,7 +47,8 @@ export class RunbookStages {
       ...this.prerequisites(),
 
       '## 1. Ingress',
-      `The Ingresses get the migration's labels.${renew.length > 0 ? ' Each Certificate leaves its Ingress, which would otherwise take it along when it is deleted.' : ''}`,
+      "The Ingresses get the migration's labels.",
+      ...renew.length > 0 ? ['Each Certificate leaves its Ingress, which would otherwise take it along when it is deleted.'] : [],
       ...step('Apply', [apply(INGRESS)]),
       ...verify(INGRESS),
       ...step('Roll back', [`kubectl apply -f ${ORIGINAL_FILE}`, ...this.deleteAdded()]),
@@ -88,14 +89,16 @@ export class RunbookStages {
     const listeners = gateway.listenersFor(routed).map(({ protocol, hostname, secretName, secretNamespace }) =>
       [listenerName(protocol, hostname), protocol, hostname ?? 'Any', secretName ? `${secretNamespace}/${secretName}` : '']);
     const namespaces = sortedUnique(routed.map(({ ingress }) => ingress.namespace)).join(', ');
+    const implementation = gateway.isHug ? 'HAProxy Unified Gateway 1.0'
+      : 'an implementation that follows the specification; for HAProxy Unified Gateway 1.0, plan again with `--hug`';
     return [
       'Run the commands in this folder. Never skip a stage, and go on only when `migrate verify` exits with 0. Whatever applies the Ingresses '
         + 'today, such as Helm or Argo CD, must stop doing so without deleting them.',
-      ...this.props.hasConfigMap ? [] : ['The controller\'s ConfigMap was not in the files. If it has settings, plan again with it: they hold for every Ingress.'],
+      ...this.props.hasConfigMap ? []
+        : ['The controller\'s ConfigMap was not in the files. If it has settings, plan again with it: they hold for every Ingress.'],
       ...gateway.isOwn ? [
         `Install the CRDs of Gateway API, and an implementation for the GatewayClass \`${gateway.className}\` on an address of its own. `
-          + `The second stage declares the Gateway \`${title}\`. It is written for ${gateway.isHug ? 'HAProxy Unified Gateway 1.0.'
-            : 'an implementation that follows the specification; for HAProxy Unified Gateway 1.0, plan again with `--hug`.'}`,
+          + `The second stage declares the Gateway \`${title}\`. It is written for ${implementation}.`,
       ] : [`The Gateway \`${title}\` must admit routes from these namespaces: ${namespaces}.`],
       ...gateway.isOwn || gateway.manifest ? []
         : ['It was not in the files. The plan takes it to have these listeners:', table(['Name', 'Protocol', 'Host', 'Secret'], listeners)],
@@ -111,8 +114,9 @@ export class RunbookStages {
       http01: { gatewayHTTPRoute: { parentRefs: [{ group: GATEWAY_GROUP, kind: 'Gateway', namespace, name }], serviceType: 'ClusterIP' } },
     };
     const patch = JSON.stringify([{ op: 'add', path: '/spec/acme/solvers/-', value: solver }]);
-    const issuers = sortedUnique(this.certificates.flatMap(({ metadata, spec: { issuerRef: { kind, group, name: issuer } } }) =>
-      (group !== CERT_MANAGER_GROUP ? [] : kind === 'ClusterIssuer' ? `clusterissuer ${issuer}` : `issuer -n ${metadata.namespace} ${issuer}`)));
+    const issuers = sortedUnique(this.certificates.filter(({ spec }) => spec.issuerRef.group === CERT_MANAGER_GROUP)
+      .map(({ metadata, spec: { issuerRef: { kind, name: issuer } } }) =>
+        (kind === 'ClusterIssuer' ? `clusterissuer ${issuer}` : `issuer -n ${metadata.namespace} ${issuer}`)));
     return issuers.length === 0 ? [] : [
       'Restart cert-manager with `--enable-gateway-api`, after the CRDs are there. Then give each issuer that uses HTTP-01 a second solver, which '
         + 'takes over at the cutover. Without it, renewals stop. If its first solver has `dnsNames` or `dnsZones`, repeat them. Where the issuer is '
@@ -124,12 +128,11 @@ export class RunbookStages {
   private transfer(): string {
     const hosts = sortedUnique(this.spec.moving.flatMap(({ ingress }) => hostsOf(ingress)));
     const named = text(hosts.filter((host) => host !== ANY_HOST).join(', '));
-    return hosts.length === 0 ? 'No host moves yet.' : [
-      ...named ? [this.spec.externalDns
-        ? `external-dns moves the records that it owns. Point any others at the Gateway's address yourself. The hosts are: ${named}.`
-        : `Lower the TTL a day before. After applying, point these hosts, and no host that is held back, at the Gateway's address: ${named}.`] : [],
-      ...hosts.includes(ANY_HOST) ? ['Move every other name that leads to the ingress controller too. DNS cannot show that, so add `--assume-moved` to `verify`.'] : [],
-    ].join(' ');
+    const byDns = this.spec.externalDns
+      ? `external-dns moves the records that it owns. Point any others at the Gateway's address yourself. The hosts are: ${named}.`
+      : `Lower the TTL a day before. After applying, point these hosts, and no host that is held back, at the Gateway's address: ${named}.`;
+    const others = 'Move every other name that leads to the ingress controller too. DNS cannot show that, so add `--assume-moved` to `verify`.';
+    return [...named ? [byDns] : [], ...hosts.includes(ANY_HOST) ? [others] : []].join(' ') || 'No host moves yet.';
   }
 
   /** An app that waits never passes, so beside one the others are named. */
@@ -149,7 +152,8 @@ export class RunbookStages {
 
   private deleteBy(apps: Conversion[], kinds: string): string[] {
     return apps.length === 0 ? ['# None yet.']
-      : routesByNamespace(apps).map(([namespace, names]) => `kubectl delete ${kinds} -n ${namespace} -l '${ROUTE_LABEL} in (${names.join(',')}),${STAGE_LABEL}'`);
+      : routesByNamespace(apps).map(([namespace, names]) =>
+        `kubectl delete ${kinds} -n ${namespace} -l '${ROUTE_LABEL} in (${names.join(',')}),${STAGE_LABEL}'`);
   }
 
   private deleteAdded(): string[] {
@@ -167,6 +171,7 @@ function apply(stage: MigrationStage): string {
 
 /** As their labels name them. */
 function routesByNamespace(apps: Conversion[]): [string, string[]][] {
+  const labelsOf = ({ routes }: Conversion): string[] => routes.map(({ name }) => fitName(name, 63));
   return groupBy(apps, ({ ingress }) => ingress.namespace)
-    .map((members) => [members[0].ingress.namespace, sortedUnique(members.flatMap(({ routes }) => routes.map(({ name }) => fitName(name, 63))))]);
+    .map((members) => [members[0].ingress.namespace, sortedUnique(members.flatMap(labelsOf))]);
 }

@@ -43,6 +43,7 @@ export function summaryOf(apps: PlannedApp[]): string {
 export function runbookOf(props: RunbookProps): string {
   const { apps, findings, report, spec } = props;
   const staying = apps.filter(({ reasons }) => reasons.length > 0);
+  const findingLines = findings.map(({ severity, source, message }) => `- ${severity}, ${text(`${source}: ${message}`)}`);
   return `${[
     '# From Ingress to Gateway API',
     summaryOf(apps),
@@ -51,14 +52,18 @@ export function runbookOf(props: RunbookProps): string {
     '## Held back',
     ...staying.length === 0 ? ['Nothing.'] : [
       'The ingress controller goes on serving these in every stage. Keep it, and do not move their hosts in DNS.',
-      staying.map((app) => [`- **${text(titleOf(app))}** (${FATES[app.status].toLowerCase()})`, ...app.reasons.map((reason) => `  - ${text(reason)}`)].join('\n')).join('\n'),
+      staying.flatMap((app) => [
+        `- **${text(titleOf(app))}** (${FATES[app.status].toLowerCase()})`,
+        ...app.reasons.map((reason) => `  - ${text(reason)}`),
+      ]).join('\n'),
     ],
     '## Routing differences',
     'Today\'s routing beside that of the first stage and of the last, for clients that follow DNS. A difference on the Gateway starts with the '
       + 'cutover. To accept one, put its ID on a line of a file, and plan again with `--accept`.',
     asMarkdown(report),
-    ...findings.length > 0 ? ['## Findings', findings.map(({ severity, source, message }) => `- ${severity}, ${text(`${source}: ${message}`)}`).join('\n')] : [],
-    ...spec.routed.length > 0 ? new RunbookStages(props).sections() : ['## Stages', 'Nothing can move yet, so the four folders have the Ingresses as they are.'],
+    ...findings.length > 0 ? ['## Findings', findingLines.join('\n')] : [],
+    ...spec.routed.length > 0 ? new RunbookStages(props).sections()
+      : ['## Stages', 'Nothing can move yet, so the four folders have the Ingresses as they are.'],
     '## Carrying on',
     `The folders come from \`${SPEC_FILE}\`. To change anything, copy it, set \`stage\` and run \`cdk8s-haproxy synth\`. `
       + 'That gives the same files, and at the first stage the Gateway too.',
@@ -75,8 +80,10 @@ function diagramOf({ apps, spec: { props: { className, gateway } } }: RunbookPro
     const side = members[0].status === 'moves' ? 'gateway' : 'ingress';
     const labels = members.slice(0, MOST_IN_DIAGRAM).map(titleOf);
     return [
-      side === 'gateway' ? `  clients -- "from the cutover" --> gateway["Gateway ${gateway.namespace}/${gateway.name}"]` : '  clients -- "in every stage" --> ingress',
-      ...side === 'gateway' ? ['  clients -. "until the cutover" .-> ingress'] : [],
+      ...side === 'gateway' ? [
+        `  clients -- "from the cutover" --> gateway["Gateway ${gateway.namespace}/${gateway.name}"]`,
+        '  clients -. "until the cutover" .-> ingress',
+      ] : ['  clients -- "in every stage" --> ingress'],
       ...[...labels, ...members.length > labels.length ? [`${members.length - labels.length} more`] : []]
         .map((label, index) => `  ${side} --> ${side}${index}(["${label}"])`),
     ];

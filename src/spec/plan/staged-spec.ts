@@ -30,7 +30,8 @@ export class StagedSpec {
     const { conversions, holds } = props;
     this.routed = conversions.filter(({ ingress, routes }) => routes.length > 0 && holds.get(ingress)?.status !== 'held');
     this.moving = this.routed.filter(({ ingress }) => !holds.has(ingress));
-    this.externalDns = props.externalDns ?? this.moving.some(({ ingress }) => Object.keys(ingress.annotations).some((key) => DNS_ANNOTATION.test(key)));
+    this.externalDns = props.externalDns
+      ?? this.moving.some(({ ingress }) => Object.keys(ingress.annotations).some((key) => DNS_ANNOTATION.test(key)));
     this.gatewayChart = unusedName('gateway', new Set(conversions.map(({ ingress }) => ingress.namespace)));
   }
 
@@ -38,7 +39,8 @@ export class StagedSpec {
     const { conversions, holds } = this.props;
     const entriesFor = (conversion: Conversion): ImportedConstruct[] => {
       const hold = holds.get(conversion.ingress);
-      return entriesOf(hold?.status === 'held' ? keptWhole(conversion.ingress, hold.reasons) : conversion, hold ? 'Waiting' : 'Migration');
+      const via = hold ? 'Waiting' : 'Migration';
+      return entriesOf(hold?.status === 'held' ? keptWhole(conversion.ingress, hold.reasons) : conversion, via);
     };
     return [
       ...this.routed.length > 0 ? [{ chart: { name: this.gatewayChart }, constructs: this.sharedEntriesAt(stage) }] : [],
@@ -54,11 +56,12 @@ export class StagedSpec {
       props: { ingress: 'Class', gateway: GATEWAY_ID, stage: at, ...this.externalDns && { externalDns: true } },
       comment,
     });
+    const waitingStage = stage === MigrationStage.INGRESS ? stage : MigrationStage.DUAL;
     return [
       { id: 'Class', kind: 'HaproxyIngressController.fromClassName', props: { className } },
       ...gateway.entriesFor(this.routed),
       migration('Migration', stage, 'The stages are ingress, dual, cutover and gateway. Go one at a time.'),
-      ...this.routed.length > this.moving.length ? [migration('Waiting', stage === MigrationStage.INGRESS ? stage : MigrationStage.DUAL,
+      ...this.routed.length > this.moving.length ? [migration('Waiting', waitingStage,
         'Go no further than dual: these apps share a host or a certificate with one that stays on the Ingress.')] : [],
     ];
   }

@@ -8,6 +8,7 @@ import { MOST_LISTENERS } from '../../gateway/listeners';
 import { HUG_CONTROLLER_NAME } from '../../gateway/profile';
 import { ImportedConstruct } from '../import/imported';
 import { Conversion } from '../import/ingress/convert';
+import { classSettingsOf } from '../import/ingress/setting-names';
 import { defined } from '../import/ingress/source-ingress';
 
 const DEFAULT_GATEWAY = 'gateway-system/platform';
@@ -47,24 +48,29 @@ export class TargetGateway {
 
   /** One for each certificate that the apps' hosts get today, from whichever Ingress, and for each passthrough host. */
   public listenersFor(apps: Conversion[]): GatewayListener[] {
-    const { certificates, config } = this.router;
+    const { certificates } = this.router;
+    const defaultSecret = classSettingsOf(this.router)['ssl-certificate'];
     const https = (hostname: string | undefined, secret: string): GatewayListener => {
       const [secretNamespace, secretName] = secret.split('/');
       return { protocol: ListenerProtocol.HTTPS, hostname, secretName, secretNamespace };
     };
-    const hosts = apps.flatMap(({ routes }) => routes.flatMap(({ hosts: names, tls }) => names.map((host) => ({ host, tls }))));
+    const hosts = apps.flatMap(({ ingress, routes }) => routes.flatMap(({ hosts: names, tls }) =>
+      names.map((host) => ({ host, tls, secret: tls?.secretName && `${ingress.namespace}/${tls.secretName}` }))));
     const secure = hosts.flatMap(({ host, tls }): GatewayListener | [] => {
+      if (tls?.passthrough) {
+        return { protocol: ListenerProtocol.TLS, hostname: host };
+      }
       const covering = [host, wildcardOf(host)].find((name) => certificates.has(name));
-      return tls?.passthrough ? { protocol: ListenerProtocol.TLS, hostname: host } : covering ? https(covering, certificates.get(covering)!) : [];
+      return covering ? https(covering, certificates.get(covering)!) : [];
     });
     // A route's own Secret outranks a wildcard that another Ingress has.
-    const own = apps.flatMap(({ ingress, routes }) => routes.flatMap(({ hosts: names, tls }) => names
-      .filter((host) => tls?.secretName && !certificates.has(host) && certificates.get(wildcardOf(host)) !== `${ingress.namespace}/${tls.secretName}`)
-      .map((host) => https(host, `${ingress.namespace}/${tls!.secretName}`))));
+    const own = hosts.flatMap(({ host, secret }) =>
+      (secret && !certificates.has(host) && certificates.get(wildcardOf(host)) !== secret ? https(host, secret) : []));
     return [
       { protocol: ListenerProtocol.HTTP },
-      ...config['ssl-certificate']?.includes('/') ? [https(undefined, config['ssl-certificate'])] : [],
-      ...groupBy([...secure, ...own], ({ hostname }) => hostname!).map(([first]) => first).sort((a, b) => (a.hostname! < b.hostname! ? -1 : 1)),
+      ...defaultSecret?.includes('/') ? [https(undefined, defaultSecret)] : [],
+      ...groupBy([...secure, ...own], ({ hostname }) => hostname!).map(([first]) => first)
+        .sort((a, b) => (a.hostname! < b.hostname! ? -1 : 1)),
     ];
   }
 
@@ -83,7 +89,8 @@ export class TargetGateway {
 
   public declaration(apps: Conversion[], props: object = {}): ImportedConstruct {
     const listeners = { listenerSets: this.usesListenerSets(apps) || undefined, listeners: this.listenersFor(apps) };
-    return { id: GATEWAY_ID, kind: 'PlatformGateway', props: defined({ ...this.attributes(), gatewayClassName: this.className, ...listeners, ...props }) };
+    const own = { ...this.attributes(), gatewayClassName: this.className, ...listeners };
+    return { id: GATEWAY_ID, kind: 'PlatformGateway', props: defined({ ...own, ...props }) };
   }
 
   private attributes(): object {
@@ -95,7 +102,8 @@ export class TargetGateway {
     return listOf(this.manifest!.object.spec?.listeners).filter(({ protocol }) => Object.values(ListenerProtocol).includes(protocol))
       .map(({ name, protocol, port, hostname, tls }) => {
         const [secret] = protocol === ListenerProtocol.HTTPS ? listOf(tls?.certificateRefs) : [];
-        return { name, protocol, port, hostname: hostname ?? undefined, secretName: secret?.name, secretNamespace: secret?.namespace ?? undefined };
+        const secretNamespace = secret?.namespace ?? undefined;
+        return { name, protocol, port, hostname: hostname ?? undefined, secretName: secret?.name, secretNamespace };
       });
   }
 }

@@ -8,9 +8,22 @@ import { Routing, routingOf, routingOfFiles, RoutingOptions } from '../../../ana
  * so only this can be compared with the Ingresses that they came from.
  */
 export function routingAfterApplying(before: Inventory, files: Map<string, Buffer>, options: RoutingOptions = {}): Routing {
-  const keyOf = (manifest: Manifest): string =>
-    `${isIngress(manifest) ? '' : manifest.object.apiVersion.replace(/\/?v[0-9]\w*$/, '')} ${manifest.object.kind} ${before.nameOf(manifest.object)}`;
-  const applied = routingOfFiles(files).inventory.manifests;
-  const replaced = new Set(applied.map(keyOf));
-  return routingOf(new Inventory([...before.manifests.filter((manifest) => !replaced.has(keyOf(manifest))), ...applied], defaultNamespaceOf(before)), options);
+  const keyOf = (manifest: Manifest): string => {
+    const { object } = manifest;
+    const group = isIngress(manifest) ? '' : object.apiVersion.replace(/\/?v[0-9]\w*$/, '');
+    return `${group} ${object.kind} ${before.nameOf(object)}`;
+  };
+  // The models break ties by order. So an object keeps its place, and a new one goes with the one that it was split from, which follows it.
+  const replacements = new Map<string, Manifest[]>();
+  const known = new Set(before.manifests.map(keyOf));
+  let added: Manifest[] = [];
+  for (const manifest of routingOfFiles(files).inventory.manifests) {
+    added.push(manifest);
+    if (known.has(keyOf(manifest))) {
+      replacements.set(keyOf(manifest), added);
+      added = [];
+    }
+  }
+  const after = new Set([...before.manifests.flatMap((manifest) => replacements.get(keyOf(manifest)) ?? manifest), ...added]);
+  return routingOf(new Inventory([...after], defaultNamespaceOf(before)), options);
 }

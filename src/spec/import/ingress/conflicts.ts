@@ -3,21 +3,7 @@ import { SourceIngress, SourcePath } from './source-ingress';
 import { asRequest } from '../../../analysis/concrete-request';
 import { listOf } from '../../../analysis/manifests';
 import { IngressPath, IngressRouter } from '../../../analysis/routers/ingress';
-import { Settings } from '../../../analysis/routers/ingress-settings';
 import { groupBy } from '../../../core/collections';
-
-/** Settings that only tune how a backend is reached. */
-export const TUNING = new RegExp(`^(?:${[
-  'load-balance', 'check(?:-http|-interval)?', 'timeout-.*', 'pod-maxconn', 'forwarded-for', 'abortonclose', 'scale-server-slots',
-  'standalone-backend', 'request-capture(?:-len)?',
-].join('|')})$`);
-
-const NO_RESTRICTION = /^(?:ssl-redirect.*|path-rewrite|set-host|response-set-header|cors-.*|cookie-persistence.*|server-(?:ssl|ca|proto))$/;
-
-/** Whether any of an Ingress's or a Service's settings could be there to keep clients out. One that is not known could. */
-export function mayRestrict(settings: Settings): boolean {
-  return Object.keys(settings).some((name) => !TUNING.test(name) && !NO_RESTRICTION.test(name));
-}
 
 /** The paths that get no request, because another with the same match takes them all. */
 export class LosingPaths {
@@ -39,7 +25,8 @@ export class LosingPaths {
 
 export function matchKey({ host, path, pathType }: IngressPath | SourcePath): string {
   const prefix = path.replace(/\/$/, '');
-  return [host, ...pathType === 'Exact' ? [pathType, path] : [prefix ? pathType : 'Prefix', prefix]].join(' ');
+  const prefixType = prefix ? pathType : 'Prefix';
+  return pathType === 'Exact' ? `${host} ${pathType} ${path}` : `${host} ${prefixType} ${prefix}`;
 }
 
 function winnerOf(rivals: IngressPath[], router: IngressRouter): IngressPath | undefined {
@@ -55,5 +42,5 @@ function winnerOf(rivals: IngressPath[], router: IngressRouter): IngressPath | u
 /** The controller chooses by the backend's name. With one backend either may win, so then they must not differ. */
 function isSureToLose(path: IngressPath, winner: IngressPath): boolean {
   const effectOf = ({ settings, manifest }: IngressPath): unknown => [settings, listOf(manifest.object.spec.tls).length > 0];
-  return path.backend === winner.backend ? path.manifest !== winner.manifest && isDeepStrictEqual(effectOf(path), effectOf(winner)) : true;
+  return path.backend !== winner.backend || (path.manifest !== winner.manifest && isDeepStrictEqual(effectOf(path), effectOf(winner)));
 }

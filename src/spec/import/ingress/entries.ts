@@ -15,8 +15,11 @@ export function entriesOf({ ingress, routes, kept, reasons }: Conversion, via: s
 }
 
 /** Sorts what synthesis has said by the Ingress that it is about. The key for all else is `undefined`. */
-export function byIngress(remarks: Remark[], conversions: Conversion[], chartOf: (ingress: SourceIngress) => string): Map<Conversion | undefined, string[]> {
-  const owners = new Map(conversions.flatMap((conversion) => entriesOf(conversion, '').map(({ id }) => [`${chartOf(conversion.ingress)}/${id}`, conversion])));
+export function byIngress(
+  remarks: Remark[], conversions: Conversion[], chartOf: (ingress: SourceIngress) => string,
+): Map<Conversion | undefined, string[]> {
+  const owners = new Map(conversions.flatMap((conversion) =>
+    entriesOf(conversion, '').map(({ id }) => [`${chartOf(conversion.ingress)}/${id}`, conversion])));
   return new Map(groupBy(remarks, ({ path }) => owners.get(path)?.ingress.key ?? '')
     .map((group) => [owners.get(group[0].path), [...new Set(group.map(({ message }) => message))]]));
 }

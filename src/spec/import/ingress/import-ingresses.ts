@@ -32,8 +32,10 @@ export function importIngresses(routing: Routing, options: IngressImportOptions 
     if (![...refused.keys()].some((conversion) => conversion?.routes.length)) {
       throw notAnIngress(refused);
     }
-    conversions = conversions.map((conversion) => (refused.has(conversion) && conversion.routes.length > 0
-      ? keptWhole(conversion.ingress, refused.get(conversion)!.map((message) => `As a route: ${message}`)) : conversion));
+    conversions = conversions.map((conversion) => {
+      const reasons = refused.get(conversion)?.map((message) => `As a route: ${message}`);
+      return reasons && conversion.routes.length > 0 ? keptWhole(conversion.ingress, reasons) : conversion;
+    });
   }
 
   const findings = conversions.flatMap((conversion) => [...remarksOn(conversion, inventory), ...verbatimIn(conversion), ...keptIn(conversion)]);
@@ -60,5 +62,6 @@ function chartWith(conversions: Conversion[], { name, namespace }: ImportedChart
 
 function keptIn({ ingress, routes, reasons }: Conversion): Finding[] {
   const what = routes.length > 0 ? 'is in part kept in an Ingress of its own' : 'is kept as it is, and not as a route';
-  return reasons.length > 0 ? [warning('kept-verbatim', () => ingress.manifest.source, `Ingress ${ingress.key} ${what}. ${reasons.join(' ')}`)] : [];
+  const message = `Ingress ${ingress.key} ${what}. ${reasons.join(' ')}`;
+  return reasons.length > 0 ? [warning('kept-verbatim', () => ingress.manifest.source, message)] : [];
 }

@@ -27,13 +27,15 @@ export function rewriteFor(setting: string, { path, pathType }: SourcePath): Url
   } else if (pathType === 'Exact') {
     return result === path ? {} : { replacePath: result };
   }
-  const isMatched = (request: string): boolean => request === prefix || request.startsWith(prefix && pathType !== 'Prefix' ? prefix : `${prefix}/`);
+  const below = prefix && pathType !== 'Prefix' ? prefix : `${prefix}/`;
+  const isMatched = (request: string): boolean => request === prefix || request.startsWith(below);
   const requests = [prefix, start, prefix + start, `${prefix}/x${start}`]
     .flatMap((base) => ['', 'x', '/', '/x', '/x/y/'].map((rest) => base + rest)).filter((request) => request && isMatched(request));
   const candidates: UrlRewrite[] = [{}, { replacePrefix: result.replace(/(?<=.)\/$/, '') }, { replacePath: result }];
   return candidates.find((candidate) => {
     const change = prefixChange(prefix || '/', candidate);
-    const expected = (request: string): string => candidate.replacePath ?? (change ? replacePath(request, change.pattern, `${change.prefix}\\1`) : request);
+    const expected = (request: string): string =>
+      candidate.replacePath ?? (change ? replacePath(request, change.pattern, `${change.prefix}\\1`) : request);
     return requests.every((request) => rewritten(request) === expected(request));
   });
 }

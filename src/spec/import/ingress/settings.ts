@@ -15,7 +15,7 @@ const MOST_TIMEOUT_MILLIS = 24 * 3_600_000;
 const HTTPS_REDIRECT = ['ssl-redirect', 'ssl-redirect-port', 'ssl-redirect-code'];
 
 /** A Service's annotation overrides an Ingress's for these. */
-const BACKEND_SETTINGS = ['timeout-server', 'server-ssl', 'server-ca', 'server-proto', 'ssl-passthrough'];
+const BACKEND_SETTINGS = ['timeout-server', 'server-ssl', 'server-ca', 'server-proto'];
 
 /** The props for one Ingress's annotations. A setting becomes a prop only if that means the same for every path. */
 export class CarriedSettings {
@@ -31,14 +31,17 @@ export class CarriedSettings {
   /** @param config the controller's ConfigMap, which goes on holding for the result */
   constructor(private readonly ingress: SourceIngress, config: Settings) {
     const own = this.own = settingsIn(ingress.annotations);
+    // A list under the newer name outranks one under the older, even from the ConfigMap. Renaming it would then change who gets in.
+    const listOf = (name: string, older: string): string[] | undefined =>
+      this.carry([name, older], addresses(config[name] ? own[name] : own[name] || own[older]));
     const access = {
-      allow: this.carry(['allow-list', 'whitelist'], addresses(own['allow-list'] || own.whitelist)),
-      deny: this.carry(['deny-list', 'blacklist'], addresses(own['deny-list'] || own.blacklist)),
+      allow: listOf('allow-list', 'whitelist'),
+      deny: listOf('deny-list', 'blacklist'),
       basicAuth: this.carry(['auth-type', 'auth-secret', 'auth-realm'], this.basicAuth()),
     };
     this.access = Object.values(access).some(Boolean) ? access : undefined;
     this.httpsRedirect = this.carry(HTTPS_REDIRECT, httpsRedirect({ ...config, ...own }, ingress.tls.length > 0));
-    this.redirect = this.carry(['request-redirect', 'request-redirect-code'], redirect(own));
+    this.redirect = this.carry(['request-redirect', 'request-redirect-code'], redirect({ ...config, 'request-redirect': undefined, ...own }));
     if (!this.redirect) {
       this.carryChanges();
       this.carryBackendSettings();
@@ -49,12 +52,13 @@ export class CarriedSettings {
   public annotations(hasTls: boolean): Record<string, string> {
     return withoutKeys(this.ingress.annotations, (key) => {
       const name = key.replace(HAPROXY_ANNOTATION, '');
-      return HAPROXY_ANNOTATION.test(key) && (this.carried.has(name) || CONFIG_MAP_ONLY.test(name) || (hasTls && HTTPS_REDIRECT.includes(name)));
+      const isInProps = this.carried.has(name) || (hasTls && HTTPS_REDIRECT.includes(name));
+      return HAPROXY_ANNOTATION.test(key) && (isInProps || CONFIG_MAP_ONLY.test(name));
     });
   }
 
-  public isPassthrough(backend: SourceBackend): boolean {
-    return isOn(this.valueFor(backend, 'ssl-passthrough'));
+  public get isPassthrough(): boolean {
+    return isOn(this.own['ssl-passthrough']);
   }
 
   /** All of a rule but its match. */
@@ -93,17 +97,25 @@ export class CarriedSettings {
   }
 
   private carryBackendSettings(): void {
-    this.carry(['ssl-passthrough'], true);
+    // An "off" stays as an annotation, since it may be there to override the ConfigMap.
+    this.carry(['ssl-passthrough'], this.isPassthrough || undefined);
+    const tlsSettings = isOn(this.own['server-ssl'] ?? 'true') ? ['server-ssl', 'server-ca'] : ['server-ca'];
     this.carryForAll(['timeout-server'], ({ backend }) => {
       const text = this.valueFor(backend, 'timeout-server');
-      const millis = parseTime(text?.trim());
-      return text === undefined ? {} : millis && millis <= MOST_TIMEOUT_MILLIS ? { timeouts: { backend: formatTime(millis) } } : undefined;
+      if (text === undefined) {
+        return {};
+      }
+      const millis = parseTime(text.trim());
+      return millis && millis <= MOST_TIMEOUT_MILLIS ? { timeouts: { backend: formatTime(millis) } } : undefined;
     });
     this.carryForAll(['server-proto'], ({ backend }) => {
       const protocol = this.valueFor(backend, 'server-proto');
-      return protocol === undefined ? {} : protocol === 'h2' ? { http2: true } : undefined;
+      if (protocol === undefined) {
+        return {};
+      }
+      return protocol === 'h2' ? { http2: true } : undefined;
     });
-    this.carryForAll(['server-ssl', 'server-ca'], ({ backend }) => {
+    this.carryForAll(tlsSettings, ({ backend }) => {
       const ca = this.valueFor(backend, 'server-ca');
       if (!ca) {
         return isOn(this.valueFor(backend, 'server-ssl')) ? { tls: { insecureSkipVerify: true } } : {};
@@ -114,7 +126,7 @@ export class CarriedSettings {
     // A route writes it beside each of those props.
     const isSet = (name: string): boolean => this.carried.has(name)
       && backendsOf(this.ingress).some((backend) => (this.valueFor(backend, name) ?? 'false') !== 'false');
-    this.carry(['standalone-backend'], BACKEND_SETTINGS.some(isSet) || undefined);
+    this.carry(['standalone-backend'], this.isPassthrough || BACKEND_SETTINGS.some(isSet) || undefined);
   }
 
   private valueFor({ settings }: SourceBackend, name: string): string | undefined {
@@ -146,16 +158,25 @@ function httpsRedirect(settings: Settings, hasTls: boolean): RouteTls | undefine
   if (isAskedFor ? !isOn(isAskedFor) : !hasTls) {
     return undefined;
   }
-  const numberOf = (text: string | undefined): number | undefined => (text === undefined ? undefined : Number(text));
-  return isAskedFor && port && code
-    ? { httpsRedirectCode: Number(code) === DEFAULT_REDIRECT_CODE ? undefined : Number(code), httpsRedirectPort: port === '443' ? undefined : Number(port) }
-    : { httpsRedirect: isAskedFor ? true : undefined, httpsRedirectCode: numberOf(code), httpsRedirectPort: numberOf(port), inheritRedirect: true };
+  if (isAskedFor && port && code) {
+    return { httpsRedirectCode: numberOf(code, DEFAULT_REDIRECT_CODE), httpsRedirectPort: numberOf(port, 443) };
+  }
+  return {
+    httpsRedirect: isAskedFor ? true : undefined,
+    httpsRedirectCode: numberOf(code),
+    httpsRedirectPort: numberOf(port),
+    inheritRedirect: true,
+  };
+}
+
+function numberOf(text: string | undefined, implied?: number): number | undefined {
+  return text && Number(text) !== implied ? Number(text) : undefined;
 }
 
 function redirect({ 'request-redirect': target = '', 'request-redirect-code': code }: Settings): RouteRedirect | undefined {
   const [, scheme = 'http', host = '', port] = /^(?:(https?):\/\/)?([^:/]+)(?::([0-9]+))?$/.exec(target) ?? [];
-  return HOSTNAME.accepts(host) && (code === undefined || REDIRECT_CODES.includes(Number(code)))
-    ? { scheme, host, port: port ? Number(port) : undefined, statusCode: code ? Number(code) : undefined } : undefined;
+  const isPlain = HOSTNAME.accepts(host) && (code === undefined || REDIRECT_CODES.includes(Number(code)));
+  return isPlain ? { scheme, host, port: numberOf(port), statusCode: numberOf(code) } : undefined;
 }
 
 /** Only plain text: HAProxy reads anything with a quote, a backslash, `%`, `$` or `#` in its own way. */
@@ -165,5 +186,6 @@ function headers(text: string | undefined): Record<string, string> | undefined {
     return [name, quoted ?? bare ?? ''];
   });
   const isPlain = entries.every(([name, value]) => FIELD_NAME.accepts(name) && HEADER_VALUE.accepts(value));
-  return isPlain && repeated(['host', ...entries.map(([name]) => name.toLowerCase())]).length === 0 ? nonEmpty(Object.fromEntries(entries)) : undefined;
+  const isDistinct = repeated(['host', ...entries.map(([name]) => name.toLowerCase())]).length === 0;
+  return isPlain && isDistinct ? nonEmpty(Object.fromEntries(entries)) : undefined;
 }

@@ -1,5 +1,7 @@
+import { allSettingsIn } from './setting-names';
 import { listOf, Manifest } from '../../../analysis/manifests';
-import { Settings, settingsIn } from '../../../analysis/routers/ingress-settings';
+import { wildcardOf } from '../../../analysis/routers/ingress';
+import { Settings } from '../../../analysis/routers/ingress-settings';
 import { Inventory } from '../../../analysis/routers/inventory';
 import { groupBy, nonEmpty } from '../../../core/collections';
 
@@ -71,7 +73,8 @@ export function readIngress(manifest: Manifest, className: string, inventory: In
     className,
     labels: textMap(metadata.labels),
     annotations: withoutKeys(textMap(metadata.annotations), (key) => BOOKKEEPING.test(key)),
-    tls: listOf(spec?.tls).map(({ hosts, secretName }) => ({ hosts: listOf(hosts).map(hostOf), secretName: secretName ? String(secretName) : undefined })),
+    tls: listOf(spec?.tls).map(({ hosts, secretName }) =>
+      ({ hosts: listOf(hosts).map(hostOf), secretName: secretName ? String(secretName) : undefined })),
     paths,
     bareHosts: [...new Set(listOf(spec?.rules).map(({ host }) => hostOf(host)))].filter((host) => host && !served.has(host)),
     defaultBackend: defaultBackend ? readBackend(defaultBackend, namespace, inventory) : undefined,
@@ -89,18 +92,26 @@ function readBackend(backend: any, namespace: string, inventory: Inventory): Sou
   const manifest = inventory.find('Service', namespace, service);
   const ports = listOf(manifest?.object.spec?.ports);
   const declared = ports.find(({ name, port }) => (number === undefined ? given !== undefined && name === given : Number(port) === number));
-  const port = declared ? Number(declared.port) : ports.length > 0 ? undefined : number;
+  const resolved = declared ? Number(declared.port) : number;
   return {
-    value: { service: { name: service, port: (port ?? number) === undefined ? { name: given } : { number: port ?? number } } },
+    value: { service: { name: service, port: resolved === undefined ? { name: given } : { number: resolved } } },
     service: String(service),
-    port,
+    port: declared || ports.length === 0 ? resolved : undefined,
     manifest,
-    settings: settingsIn(manifest?.object.metadata.annotations),
+    settings: allSettingsIn(manifest?.object.metadata.annotations),
   };
 }
 
 export function backendsOf({ paths, defaultBackend }: SourceIngress): SourceBackend[] {
   return [...paths.map(({ backend }) => backend), ...defaultBackend ? [defaultBackend] : []];
+}
+
+/** Finds the entry whose Secret a host gets. Entries with the same Secret count as one. */
+export function certificateFinder(entries: SourceTls[]): (host: string) => SourceTls | undefined {
+  const bySecret = groupBy(entries.filter(({ secretName }) => secretName), ({ secretName }) => secretName!)
+    .map((same) => ({ secretName: same[0].secretName, hosts: same.flatMap(({ hosts }) => hosts) }));
+  const byHost = new Map(bySecret.flatMap((entry) => entry.hosts.map((host) => [host, entry])));
+  return (host) => (host ? byHost.get(host) ?? byHost.get(wildcardOf(host)) : undefined);
 }
 
 /** The props of a `KubeIngress` that is the same object. */

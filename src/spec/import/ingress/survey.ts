@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'util';
 import { LosingPaths } from './conflicts';
 import { Conversion, convert } from './convert';
-import { faultsIn } from './findings';
+import { faultsIn, rivalCertificates } from './findings';
+import { classSettingsOf } from './setting-names';
 import { asKubeIngress, readIngress, SourceIngress } from './source-ingress';
 import { error, Finding, warning } from '../../../analysis/checks/finding';
 import { listOf, Manifest } from '../../../analysis/manifests';
@@ -44,25 +45,32 @@ export function surveyIngresses(routing: Routing, { namespace, only = [] }: Ingr
 
   const all = inventory.manifests.filter(isIngress);
   const served = new Set(routers.flatMap(({ ingresses }) => ingresses));
-  all.filter((manifest) => isWanted(manifest) && !served.has(manifest)).forEach((manifest) => skip(manifest, "its class is another controller's."));
+  all.filter((manifest) => isWanted(manifest) && !served.has(manifest))
+    .forEach((manifest) => skip(manifest, "its class is another controller's."));
 
   const taken = new Set(all.map(({ object }) => inventory.nameOf(object)));
   const untouched: SourceIngress[] = [];
   const conversions = routers.flatMap((router) => {
-    const context = { config: router.config, taken, losers: new LosingPaths(router, ({ manifest }) => inventory.namespaceOf(manifest.object)) };
+    const losers = new LosingPaths(router, ({ manifest }) => inventory.namespaceOf(manifest.object));
+    const context = { config: classSettingsOf(router), taken, losers };
     return router.ingresses.flatMap((manifest) => {
       const ingress = readIngress(manifest, String(router.name), inventory);
       const owner = listOf(manifest.object.metadata.ownerReferences).find(({ controller }) => controller);
       if (owner && isWanted(manifest)) {
         skip(manifest, `the ${owner.kind} "${owner.name}" owns it, and would undo any change. Change that instead.`);
       }
-      return owner || !isWanted(manifest) ? (untouched.push(ingress), []) : convert(ingress, context);
+      if (owner || !isWanted(manifest)) {
+        untouched.push(ingress);
+        return [];
+      }
+      return convert(ingress, context);
     });
   });
   checkUsable(conversions, findings, only);
 
   const chosen = new Set(conversions.map(({ ingress }) => ingress.key));
   findings.push(...routers.flatMap((router) => faultsIn(router, inventory, (key) => chosen.has(key))));
+  findings.push(...rivalCertificates(conversions.map(({ ingress }) => ingress), untouched));
   const homeless = conversions.map(({ ingress }) => ingress)
     .filter((ingress) => !ingress.manifest.object.metadata.namespace && !namespace && ingress.namespace === 'default');
   return { inventory, routers, conversions, untouched, homeless: new Set(homeless), findings };
@@ -90,12 +98,15 @@ function withLastingIngresses(inventory: Inventory, findings: Finding[]): Invent
     const title = `Ingress ${inventory.nameOf(last.object)}`;
     for (const copy of copies.slice(0, -1)) {
       leftOut.add(copy);
-      findings.push(...isDeepStrictEqual(contentOf(copy), contentOf(last)) ? []
-        : [error('duplicate-object', () => copy.source, `${title} is also at ${last.source}, with other content. That one is taken. Name the files of one cluster only.`)]);
+      if (!isDeepStrictEqual(contentOf(copy), contentOf(last))) {
+        findings.push(error('duplicate-object', () => copy.source,
+          `${title} is also at ${last.source}, with other content. That one is taken. Name the files of one cluster only.`));
+      }
     }
     if (last.object.metadata.labels?.[CHALLENGE_LABEL]) {
       leftOut.add(last);
-      findings.push(warning('skipped', () => last.source, `${title} is skipped: it is temporary, and cert-manager removes it when its challenge ends.`));
+      findings.push(warning('skipped', () => last.source,
+        `${title} is skipped: it is temporary, and cert-manager removes it when its challenge ends.`));
     }
   }
   return new Inventory(inventory.manifests.filter((manifest) => !leftOut.has(manifest)), defaultNamespaceOf(inventory));
