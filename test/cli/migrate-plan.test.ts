@@ -1,0 +1,82 @@
+import { existsSync, readdirSync, readFileSync } from 'fs';
+import { join } from 'path';
+import { asList } from '../support/analysis';
+import { cli } from '../support/cli';
+import { temporaryDirectory, writeFiles } from '../support/files';
+import { CASES, controllerConfig, ingress } from '../support/ingresses';
+import { filesIn } from '../support/spec';
+
+jest.setTimeout(60_000);
+
+const EXPORT = join(CASES, 'kubectl-list-export.yaml');
+
+async function plan(args: string[], { output = join(temporaryDirectory(), 'out'), stdin = '' } = {}) {
+  return { output, ...await cli(['migrate', 'plan', ...args, '-o', output], { stdin }) };
+}
+
+test('with no flags it writes four stages that check passes, and a runbook', async () => {
+  const { status, stdout, stderr, output } = await plan([EXPORT]);
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout).toContain('Ingresses: 2 to move, 0 waiting for another, 0 held back.');
+  expect(readdirSync(output).filter((name) => !name.startsWith('.')))
+    .toEqual(['1-ingress', '2-dual', '3-cutover', '4-gateway', 'RUNBOOK.md', 'original.k8s.yaml', 'spec.yaml']);
+  expect(await cli(['check', join(output, '3-cutover')])).toMatchObject({ status: 0 });
+});
+
+test('it writes what can move, names what is held back, and exits with 1', async () => {
+  const { status, stdout, stderr, output } = await plan([join(CASES, 'ssl-passthrough.yaml'), '--json']);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/ssl-passthrough.yaml:\d+: Ingress secure\/panel is held back. It has "haproxy.org\/allow-list"/);
+  expect(JSON.parse(stdout)).toMatchObject({
+    result: 'findings',
+    files: expect.arrayContaining(['4-gateway/secure.k8s.yaml']),
+    apps: [{ name: 'vault', status: 'moves' }, { name: 'panel', status: 'held' }],
+    routing: { result: 'same' },
+  });
+  expect(filesIn(output)['4-gateway/secure.k8s.yaml']).toContain('kind: TLSRoute');
+});
+
+test('a difference gives 1 until it is accepted', async () => {
+  const input = join(CASES, 'hostless-rules.yaml');
+  const { status, stdout } = await plan([input]);
+  expect([status, stdout]).toEqual([1, expect.stringContaining('curl http://docs.example.org/status')]);
+  const accepted = [...stdout.matchAll(/id: +(\w+)/g)].map(([, id]) => id).join('\n');
+  expect(await plan([input, '--accept', join(writeFiles(temporaryDirectory(), { accepted }), 'accepted')])).toMatchObject({ status: 0 });
+});
+
+test('what cannot be decided gives 3', async () => {
+  const config = controllerConfig({ 'frontend-config-snippet': 'http-request set-path /x if { rand(2) eq 0 }' });
+  expect(await plan(['-'], { stdin: asList([ingress('web', ['a.example.com']), config]) }))
+    .toMatchObject({ status: 3, stdout: expect.stringContaining('"frontend-config-snippet" is not modelled') });
+});
+
+test('the flags reach the plan', async () => {
+  const { status, output } = await plan([EXPORT, '--only', 'people', '--hug', '--gateway-class', 'hug', '--external-dns']);
+  const files = filesIn(join(output, '2-dual'));
+  expect([status, Object.keys(files)]).toEqual([0, ['gateway.k8s.yaml', 'people.k8s.yaml']]);
+  expect(files['gateway.k8s.yaml']).toContain('gatewayClassName: hug');
+  expect(filesIn(output)['spec.yaml']).toMatch(/profile: hug[^]*externalDns: true/);
+});
+
+test("a second run replaces its own files, reads none of them, and leaves the user's", async () => {
+  const output = writeFiles(temporaryDirectory(), { 'mine.yaml': readFileSync(EXPORT, 'utf8') });
+  await plan([output], { output });
+  expect(await plan([output, '--only', 'people'], { output })).toMatchObject({ status: 0, stderr: '' });
+  expect(readdirSync(join(output, '1-ingress'))).toEqual(['people.k8s.yaml']);
+  expect(filesIn(output)['mine.yaml']).toBe(readFileSync(EXPORT, 'utf8'));
+});
+
+test("a user's file in the way stops it before it writes anything", async () => {
+  const output = writeFiles(temporaryDirectory(), { 'RUNBOOK.md': 'Mine' });
+  expect(await plan([EXPORT], { output })).toMatchObject({ status: 2, stderr: expect.stringContaining('RUNBOOK.md: something') });
+  expect(filesIn(output)).toEqual({ 'RUNBOOK.md': 'Mine' });
+});
+
+test.each([
+  [['-'], 'Found no Ingress'],
+  [[EXPORT, '--class', 'other'], 'no Ingress of the class "other". The files have "haproxy"'],
+  [[EXPORT, '--gateway', 'platform'], 'a namespace and a name'],
+])('%j is refused with 2, and nothing is written', async (args, message) => {
+  const { status, stderr, output } = await plan(args);
+  expect([status, stderr, existsSync(output)]).toEqual([2, expect.stringContaining(message), false]);
+});
