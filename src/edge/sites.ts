@@ -6,7 +6,7 @@ import { EdgeSettings } from './settings';
 import { groupBy } from '../core/collections';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
-import { HttpsRedirect, Route, Rule } from '../routes/model';
+import { ANY_HOST, HttpsRedirect, Route, Rule } from '../routes/model';
 import { comparePrecedence } from '../routes/precedence';
 import { DEFAULT_REDIRECT_CODE } from '../routes/read-rule';
 
@@ -80,7 +80,9 @@ export function hostEntries(sites: Site[], certificates: Certificate[], settings
     const flags = siteFlags(site, settings);
     return site.hosts.map((host): HostEntry => {
       const hasTls = settings.bindsHttps && (passthrough || mayCoverAny || certificateNames(host).some((name) => covered.has(name)));
-      for (const member of site.members.filter(({ route }) => !hasTls && settings.bindsHttps && (route.tls || settings.httpsByDefault || !settings.bindsHttp))) {
+      // The edge has refused that host already.
+      const lacksCertificate = !hasTls && host !== ANY_HOST;
+      for (const member of site.members.filter(({ route }) => lacksCertificate && settings.bindsHttps && (route.tls || settings.httpsByDefault || !settings.bindsHttp))) {
         member.findings.error(`No certificate covers the host "${host}". Add one for "${[...new Set(certificateNames(host))].join('" or "')}" to the edge's certificates, or set tls.secretName.`);
       }
       return { host, backend: targets.get('/') ?? NOT_FOUND_BACKEND, flags: hasTls ? flags : [Flag.NO_TLS, ...flags], paths };

@@ -16,7 +16,6 @@ export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: R
   }
   if (route.hosts.includes(ANY_HOST)) {
     refuse(`The host "${ANY_HOST}"`, 'it serves only the hosts that it knows', 'List the hosts, or a wildcard such as "*.example.com".');
-    return;
   }
   for (const { source } of route.rules.filter(({ isRawPrefix }) => isRawPrefix)) {
     refuse(`${source}.pathType`, 'it matches a prefix by whole segments', 'Use prefix.');

@@ -25,7 +25,7 @@ test.each<[object, object]>([
   [{ blacklist: '10.0.0.0/8' }, { access: { deny: ['10.0.0.0/8'] } }],
   [{ 'request-redirect': 'https://b.example.com', 'request-redirect-code': '301' }, { rules: [{ redirect: { host: 'b.example.com', statusCode: 301 } }] }],
   [{ 'set-host': 'inner', 'path-rewrite': '^/a(/|$)(.*) /\\2' }, { rules: [{ rewrite: { host: 'inner', replacePrefix: '/' } }] }],
-  [{ 'request-set-header': 'X-A 1\nX-B "a b"' }, { rules: [{ requestHeaders: { set: { 'X-A': '1', 'X-B': 'a b' } } }] }],
+  [{ 'request-set-header': 'X-A 1\nX-B "a b"' }, { rules: [{ requestHeaders: { overwrite: { 'X-A': '1', 'X-B': 'a b' } } }] }],
   [{ 'server-ssl': 'true', 'server-proto': 'h2' }, { rules: [{ backends: [{ ...WEB, tls: { insecureSkipVerify: true }, http2: true }] }] }],
   [{ 'server-ca': 'apps/ca' }, { rules: [{ backends: [{ tls: { caSecretName: 'ca' } }] }] }],
 ])('%j becomes props', (settings, props) => {

@@ -91,8 +91,8 @@ export class CarriedSettings {
       return rewrite && { rewrite };
     });
     for (const side of ['request', 'response']) {
-      const set = headers(own[`${side}-set-header`]);
-      this.carryForAll([`${side}-set-header`], () => set && { [`${side}Headers`]: { overwrite: set } });
+      const overwrite = headers(own[`${side}-set-header`]);
+      this.carryForAll([`${side}-set-header`], () => overwrite && { [`${side}Headers`]: { overwrite } });
     }
   }
 
