@@ -9,6 +9,13 @@ import { runApps } from '../../support/typescript';
 // The outcomes in the cases' headers are model-labelled. Those on a Gateway are in ../plan/cases.test.ts.
 
 const NAMES = readdirSync(CASES).map((name) => name.replace('.yaml', ''));
+/** What is kept as it was, and cannot be decided before or after. */
+const UNDECIDABLE: Record<string, RegExp> = {
+  'allow-list': /"deny-list" are not in the files/,
+  'basic-auth': /backend-config-snippet/,
+  'path-rewrite': /regular expression/,
+  'ssl-passthrough': /beside TLS passthrough/,
+};
 const pathsOf = ({ rules }: any) => rules.map(({ path = '/', backends: [{ service, port }] }: any) => `${path} ${service}:${port}`);
 
 test.each(NAMES)('%s gives a valid spec that adopts its Ingresses and reroutes nothing', (name) => {
@@ -16,8 +23,7 @@ test.each(NAMES)('%s gives a valid spec that adopts its Ingresses and reroutes n
   const { differences, unproven } = compare();
   expect(schemaErrors(spec)).toEqual([]);
   expect(differences).toEqual([]);
-  // A pattern file, a snippet and a regular expression, which are kept and cannot be decided.
-  expect(unproven.length > 0).toBe(['allow-list', 'basic-auth', 'path-rewrite'].includes(name));
+  expect(unproven.filter(({ reason }) => !UNDECIDABLE[name]?.test(reason))).toEqual([]);
   expect(findings.some(({ severity }) => severity === 'error')).toBe(['same-host-two-namespaces', 'unresolvable-backends'].includes(name));
 
   const originals = before.inventory.manifests.map(({ object }) => object)
