@@ -80,9 +80,9 @@ export function hostEntries(sites: Site[], certificates: Certificate[], settings
     const flags = siteFlags(site, settings);
     return site.hosts.map((host): HostEntry => {
       const hasTls = settings.bindsHttps && (passthrough || mayCoverAny || certificateNames(host).some((name) => covered.has(name)));
-      // The edge has refused that host already.
-      const lacksCertificate = !hasTls && host !== ANY_HOST;
-      for (const member of site.members.filter(({ route }) => lacksCertificate && settings.bindsHttps && (route.tls || settings.httpsByDefault || !settings.bindsHttp))) {
+      // The host "*" has been refused already.
+      const lacksCertificate = !hasTls && host !== ANY_HOST && settings.bindsHttps;
+      for (const member of site.members.filter(({ route }) => lacksCertificate && (route.tls || settings.httpsByDefault || !settings.bindsHttp))) {
         member.findings.error(`No certificate covers the host "${host}". Add one for "${[...new Set(certificateNames(host))].join('" or "')}" to the edge's certificates, or set tls.secretName.`);
       }
       return { host, backend: targets.get('/') ?? NOT_FOUND_BACKEND, flags: hasTls ? flags : [Flag.NO_TLS, ...flags], paths };

@@ -145,9 +145,10 @@ const anyPath = fc.oneof(
   { weight: 9, arbitrary: pathsOf(['/', '/a', '/a/', '/a/b', '/ab', '/c'], ['Prefix', 'Prefix', 'Exact']) },
   { weight: 2, arbitrary: pathsOf(['/', '/a', '/d/', '/e/*', undefined], ['ImplementationSpecific']) },
 );
+const anyEntry = fc.tuple(anyPath, anyBackend).map(([path, backend]) => ({ ...path, backend }));
 const anyRule = fc.record({
   host: fc.constantFrom(...HOSTS, undefined),
-  http: fc.record({ paths: fc.array(fc.tuple(anyPath, anyBackend).map(([path, backend]) => ({ ...path, backend })), { minLength: 1, maxLength: 3 }) }),
+  http: fc.record({ paths: fc.array(anyEntry, { minLength: 1, maxLength: 3 }) }),
 });
 const anyIngress = fc.record({
   namespace: fc.constantFrom(...NAMESPACES),
