@@ -67,14 +67,14 @@ test.each<[object, string]>([
   [{ hosts: [] }, 'hosts is empty. List at least one'],
   [{ hosts: 'shop.example.com' }, 'hosts is "shop.example.com". Use a list.'],
   [{ hosts: Array(1001).fill('a') }, 'hosts is a list of 1001. Use at most 1000.'],
-  ...['https://a.example.com', 'a.example.com:80', 'a.example.com.', 'a.*.com', '*', '192.0.2.1', 'bücher.example', 'a.example.com\n']
+  ...['https://a.example.com', 'a.example.com:80', 'a.example.com.', 'a.*.com', '**', '192.0.2.1', 'bücher.example', 'a.example.com\n']
     .map((host): [object, string] => [{ hosts: [host] }, `hosts[0] is ${JSON.stringify(host)}. Use a DNS name`]),
   [{ rules: [] }, 'rules is empty.'],
   [{ rules: [{}] }, 'rules[0].backends is missing. Give it a backend'],
   [{ rules: [undefined] }, 'rules[0] is missing.'],
   ...['api', '/a//b', '/a/../b', '/a/.', '/a%2Fb', '/a b', '/a?b', '/a%zz', '/a\n'].map((path): [object, string] => [rule({ path }), `rules[0].path is ${JSON.stringify(path)}. Use a URL path`]),
   [rule({ path: '/api/*' }), 'A path is not a pattern.'],
-  [rule({ pathType: 'Prefix' }), 'rules[0].pathType is "Prefix". Use one of "prefix", "exact".'],
+  [rule({ pathType: 'Prefix' }), 'rules[0].pathType is "Prefix". Use one of "prefix", "exact", "raw-prefix".'],
   [rule({ methods: ['FETCH'] }), 'rules[0].methods[0] is "FETCH". Use one of GET,'],
   [rule({ methods: [] }), 'rules[0].methods is empty.'],
   [rule({ headers: { a: '1', A: '2' } }), 'names the header "a" twice'],
