@@ -97,6 +97,7 @@ project.compileTask.spawn(project.addTask('schema', {
   exec: 'ts-node --transpile-only --project projenrc/tsconfig.json projenrc/spec-schema.ts',
 }));
 project.annotateGenerated('/spec.schema.json');
+project.tasks.tryFind('docgen')!.exec('ts-node --transpile-only --project projenrc/tsconfig.json projenrc/support-table.ts');
 
 // The tests run the built command line, so they compile first. Linting is a task of its own.
 project.testTask.reset();
