@@ -42,7 +42,14 @@ test.each<[string, Record<string, string>]>([
   ['hostless-rules.yaml', { 'http://192.0.2.1/status': '/status:', 'http://other/x': '/welcome:', 'http://docs.example.org/status': 'not-found 404' }],
   ['kubectl-list-export.yaml', { 'http://catalog.example.com': 'retail/catalog:80', 'http://handbook.example.org': 'people/handbook:80' }],
   ['same-host-two-namespaces.yaml', { 'https://shop.example.com/checkout': 'payments/web', 'http://shop.example.com/checkout': 'payments/web', 'http://shop.example.com': 'redirect 302' }],
-  ['ssl-passthrough.yaml', { 'https://vault.example.com': 'vault:8200', 'http://vault.example.com': 'redirect', 'https://panel.example.com': 'deny 403' }],
+  ['ssl-passthrough.yaml', {
+    'https://vault.example.com': 'vault:8200',
+    'http://vault.example.com': 'redirect',
+    'http://panel.example.com': 'deny 403',
+    'https://panel.example.com source=192.0.2.200': 'secure/panel:80',
+    // Beside passthrough, the controller applies an allow-list to HTTPS after some syncs and not after others.
+    'https://panel.example.com': 'unknown 403',
+  }],
   ['v1beta1.yaml', { 'http://tracker.example.org/x': 'tracker:8080', 'http://other.example.org': 'lobby:80' }],
   ['wildcard-hosts.yaml', { 'http://a.sites.example.com': '/tenants:', 'http://x.y.sites.example.com': 'not-found 404', 'http://admin.sites.example.com/other': 'not-found 404' }],
 ])('%s routes as its header says', (name, expected) => {

@@ -4,6 +4,9 @@ import { hostsOverlap } from '../../edge/hosts';
 import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { KubeObject, listOf, Manifest } from '../manifests';
 
+const ROUTE_KINDS: Record<string, string> = { HTTP: 'HTTPRoute', HTTPS: 'HTTPRoute', TLS: 'TLSRoute' };
+const UNKNOWN_LABELS = 'it admits namespaces by label, and the Namespace is not in the files';
+
 /** A route as one listener has it, for one host. */
 export interface Attached {
   readonly manifest: Manifest;
@@ -24,6 +27,10 @@ export interface GatewayListener {
   /** The Gateway or ListenerSet, if it is in the files. */
   readonly owner?: Manifest;
   readonly allowedRoutes?: any;
+  /** Whether a TLS listener decrypts. */
+  readonly terminates?: boolean;
+  /** Of every request that it takes. */
+  readonly doubts: Doubt[];
   readonly routes: Attached[];
   readonly source: Source;
 }
@@ -46,7 +53,7 @@ export class GatewayTopology {
 
   constructor(private readonly inventory: Inventory) {
     for (const { object } of inventory.all(GATEWAY_GROUP, 'ReferenceGrant')) {
-      listOf(object.spec?.from).forEach((from) => listOf(object.spec.to)
+      listOf(object.spec?.from).filter(({ group }) => group === GATEWAY_GROUP).forEach((from) => listOf(object.spec.to).filter(isCore)
         .forEach((to) => this.grants.add([from.kind, from.namespace, to.kind, inventory.namespaceOf(object), to.name ?? '*'].join())));
     }
     for (const manifest of inventory.all(GATEWAY_GROUP, 'Gateway')) {
@@ -54,8 +61,12 @@ export class GatewayTopology {
       this.gateways.set(name, { name, manifest, listeners: [] });
       this.addListeners(this.gateways.get(name)!, manifest);
     }
-    for (const set of inventory.all(GATEWAY_GROUP, 'ListenerSet')) {
-      this.addListeners(this.gatewayNamed(this.nameOfRef(set.object.spec?.parentRef ?? {}, set.object)), set);
+    for (const set of inventory.all(GATEWAY_GROUP, 'ListenerSet').sort(compareAges)) {
+      const gateway = this.gatewayNamed(this.nameOfRef(set.object.spec?.parentRef ?? {}, set.object));
+      const admitted = this.admits(gateway.manifest, { from: 'None', ...gateway.manifest?.object.spec?.allowedListeners?.namespaces }, set);
+      if (admitted !== false) {
+        this.addListeners(gateway, set, admitted ? [] : [{ source: () => gateway.manifest!.source, reason: UNKNOWN_LABELS }]);
+      }
     }
     for (const route of inventory.all(GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute')) {
       listOf(route.object.spec?.parentRefs).forEach((ref, index) => this.attach(route, ref, () => route.sourceOf('spec', 'parentRefs', index)));
@@ -76,7 +87,7 @@ export class GatewayTopology {
     return this.gateways.get(name) ?? this.gateways.set(name, { name, listeners: [] }).get(name)!;
   }
 
-  private addListeners(gateway: GatewayListeners, owner: Manifest): void {
+  private addListeners(gateway: GatewayListeners, owner: Manifest, doubts: Doubt[] = []): void {
     const { object } = owner;
     const listeners = listOf(object.spec?.listeners).map(({ name, protocol, port, hostname, tls, allowedRoutes }, index): GatewayListener => {
       const [secret] = listOf(tls?.certificateRefs);
@@ -91,6 +102,8 @@ export class GatewayTopology {
         ungranted: isGranted ? undefined : certificate,
         owner,
         allowedRoutes,
+        terminates: protocol === 'TLS' && (tls?.mode ?? 'Terminate') === 'Terminate',
+        doubts: protocol === 'HTTPS' ? [...doubts, ...clientCertificateDoubts(gateway.manifest, Number(port))] : doubts,
         routes: [],
         source: () => owner.sourceOf('spec', 'listeners', index),
       };
@@ -113,9 +126,9 @@ export class GatewayTopology {
     const hostnames = listOf(object.spec.hostnames).map((host) => String(host).toLowerCase());
 
     let isAttached = false;
-    for (const listener of candidates.filter(({ port, protocol }) => (ref.port ?? port) === port && (protocol === 'TLS') === (object.kind === 'TLSRoute'))) {
-      const admitted = this.admits(listener, this.inventory.namespaceOf(object));
-      const doubts = admitted === undefined ? [{ source: listener.source, reason: 'it admits namespaces by label, and the Namespace is not in the files' }] : [];
+    for (const listener of candidates.filter((one) => (ref.port ?? one.port) === one.port && takesKind(one, object.kind))) {
+      const admitted = this.admits(listener.owner, { from: 'Same', ...listener.allowedRoutes?.namespaces }, route);
+      const doubts = admitted === undefined ? [{ source: listener.source, reason: UNKNOWN_LABELS }] : [];
       const shared = hostnames.length === 0 ? [''] : hostnames.filter((host) => !listener.hostname || hostsOverlap(host, listener.hostname));
       listener.routes.push(...admitted === false ? [] : shared.map((hostname) => ({ manifest: route, hostname, doubts })));
       isAttached ||= admitted !== false && shared.length > 0;
@@ -128,14 +141,14 @@ export class GatewayTopology {
     if (!byName.has(name)) {
       const protocol = routeKind === 'TLSRoute' ? 'TLS' : /^(?:https|websecure)/.test(name) ? 'HTTPS' : 'HTTP';
       const hostname = /^\w+(?:\.|-wildcard\.)/.test(name) ? name.replace(/^\w+\./, '').replace(/^\w+-wildcard/, '*') : '';
-      byName.set(name, { name, protocol, hostname, port: protocol === 'HTTP' ? 80 : 443, routes: [], source });
+      byName.set(name, { name, protocol, hostname, port: protocol === 'HTTP' ? 80 : 443, doubts: [], routes: [], source });
       this.gatewayNamed(gateway).listeners.push(byName.get(name)!);
     }
   }
 
   /** `undefined` where the files do not say. */
-  private admits({ owner, allowedRoutes }: GatewayListener, namespace: string): boolean | undefined {
-    const { from = 'Same', selector } = allowedRoutes?.namespaces ?? {};
+  private admits(owner: Manifest | undefined, { from, selector }: any, guest: Manifest): boolean | undefined {
+    const namespace = this.inventory.namespaceOf(guest.object);
     if (!owner || from !== 'Selector') {
       return !owner || from === 'All' || (from === 'Same' && this.inventory.namespaceOf(owner.object) === namespace);
     }
@@ -150,4 +163,27 @@ export class GatewayTopology {
     const known = terms.filter(({ key }) => declared ?? key in labels);
     return known.every(holds) && (known.length === terms.length || undefined);
   }
+}
+
+/** Oldest first, then by name. What has not been applied yet is the youngest. */
+export function compareAges(a: Manifest, b: Manifest): number {
+  const [first, second] = [a, b].map(({ object: { metadata } }) => `${metadata.creationTimestamp ?? '~'} ${metadata.namespace}/${metadata.name}`);
+  return Number(first > second) - Number(first < second);
+}
+
+/** Whether a reference is to one of Kubernetes' own kinds, such as a Service. */
+export function isCore({ group }: { readonly group?: string }): boolean {
+  return !group || group === 'core';
+}
+
+function takesKind({ protocol, allowedRoutes }: GatewayListener, kind: string): boolean {
+  const listed = listOf(allowedRoutes?.kinds);
+  const isListed = listed.some((one) => one.kind === kind && (one.group ?? GATEWAY_GROUP) === GATEWAY_GROUP);
+  return ROUTE_KINDS[protocol] === kind && (listed.length === 0 || isListed);
+}
+
+function clientCertificateDoubts(gateway: Manifest | undefined, port: number): Doubt[] {
+  const frontend = gateway?.object.spec?.tls?.frontend;
+  const { validation } = listOf(frontend?.perPort).find((one) => one.port === port)?.tls ?? frontend?.default ?? {};
+  return validation ? [{ source: () => gateway!.sourceOf('spec', 'tls'), reason: 'client certificates are not modelled' }] : [];
 }

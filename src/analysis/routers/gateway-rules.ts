@@ -1,5 +1,6 @@
-import { Attached } from './gateway-listeners';
+import { Attached, compareAges } from './gateway-listeners';
 import { Doubt, headerChange, Literals, Outcome, Part, Request, Source, withoutPort } from './router';
+import { groupBy } from '../../core/collections';
 import { listOf } from '../manifests';
 
 /** One match of one rule of an HTTPRoute. */
@@ -27,10 +28,12 @@ export interface MatchTable {
 
 export function matchesOf(attached: Attached, isHug: boolean): RuleMatch[] {
   const { manifest } = attached;
-  return listOf(manifest.object.spec.rules).flatMap((rule, index) => (listOf(rule.matches).length > 0 ? listOf(rule.matches) : [{}]).map((match): RuleMatch => {
+  // The API server gives a route with no rules one that matches everything.
+  const rules = listOf(manifest.object.spec.rules ?? [{}]);
+  return rules.flatMap((rule, index) => (listOf(rule.matches).length > 0 ? listOf(rule.matches) : [{}]).map((match): RuleMatch => {
     const { type = 'PathPrefix', value = '/' } = match.path ?? {};
     const source = (): string => manifest.sourceOf('spec', 'rules', index);
-    const [headers, query] = [match.headers, match.queryParams].map((fields) => (isHug ? [] : listOf(fields)));
+    const [headers, query] = [firstOfEachName(match.headers), listOf(match.queryParams)].map((fields) => (isHug ? [] : fields));
     const method = isHug ? undefined : match.method;
     const fields = [
       ...method ? [{ part: 'method' as Part, value: method }] : [],
@@ -52,7 +55,8 @@ export function matchesOf(attached: Attached, isHug: boolean): RuleMatch[] {
 
 export function matchTable(routes: Attached[], isHug: boolean): MatchTable {
   const [exact, prefixes] = [new Map<string, RuleMatch[]>(), new Map<string, RuleMatch[]>()];
-  const matches = routes.flatMap((attached) => matchesOf(attached, isHug)).sort((a, b) => compareRanks(a, b) || compareAges(a, b));
+  const matches = routes.flatMap((attached) => matchesOf(attached, isHug))
+    .sort((a, b) => compareRanks(a, b) || compareAges(a.attached.manifest, b.attached.manifest));
   for (const match of matches.filter(({ type }) => type !== 'RegularExpression')) {
     const table = match.type === 'Exact' ? exact : prefixes;
     table.get(match.path)?.push(match) ?? table.set(match.path, [match]);
@@ -70,9 +74,9 @@ export function compareRanks(a: RuleMatch, b: RuleMatch): number {
   return a.rank.map((value, index) => b.rank[index] - value).find(Boolean) ?? 0;
 }
 
-function compareAges(a: RuleMatch, b: RuleMatch): number {
-  const [first, second] = [a, b].map(({ attached: { manifest: { object: { metadata } } } }) => `${metadata.creationTimestamp ?? '~'} ${metadata.namespace}/${metadata.name}`);
-  return first === second ? 0 : first < second ? -1 : 1;
+/** Of header matches whose names differ only in case, the later ones are ignored. */
+function firstOfEachName(headers: unknown): any[] {
+  return groupBy(listOf(headers), ({ name }) => String(name).toLowerCase()).map(([first]) => first);
 }
 
 /** The matches that fit a path, the most specific first. */

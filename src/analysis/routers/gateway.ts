@@ -1,4 +1,4 @@
-import { Attached, GatewayListener, GatewayListeners, GatewayTopology } from './gateway-listeners';
+import { Attached, compareAges, GatewayListener, GatewayListeners, GatewayTopology, isCore } from './gateway-listeners';
 import { applyFilters, candidatesFor, compareRanks, matchTable, RuleMatch } from './gateway-rules';
 import { Inventory } from './inventory';
 import { CLOSED, Door, Doubt, hostLiterals, Literals, memoized, Outcome, Request, Router, serviceName, withoutPort } from './router';
@@ -7,6 +7,8 @@ import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { HUG_CONTROLLER_NAME } from '../../gateway/profile';
 import { patternsCovering } from '../../migration/shared-hosts';
 import { listOf, Manifest } from '../manifests';
+
+const TIED = 'two routes match equally well, and the older one wins';
 
 /** A Gateway by the specification, or as HAProxy Unified Gateway 1.0 runs it. */
 export class GatewayRouter implements Router {
@@ -24,11 +26,17 @@ export class GatewayRouter implements Router {
   });
 
   /** @param isHug holds for a class that is not in the files */
-  constructor(public readonly gateway: GatewayListeners, private readonly topology: GatewayTopology, private readonly inventory: Inventory, isHug: boolean) {
+  constructor(
+    public readonly gateway: GatewayListeners,
+    private readonly topology: GatewayTopology,
+    private readonly inventory: Inventory,
+    isHug: boolean,
+  ) {
     const controller = inventory.find('GatewayClass', '', gateway.manifest?.object.spec?.gatewayClassName)?.object.spec?.controllerName;
     this.name = gateway.name;
     this.isHug = controller ? controller === HUG_CONTROLLER_NAME : isHug;
-    this.byPort = new Map(groupBy(gateway.listeners.filter(({ protocol, ungranted }) => /^(?:HTTPS?|TLS)$/.test(protocol) && !ungranted), ({ port }) => String(port))
+    this.byPort = new Map(groupBy(gateway.listeners.filter(({ protocol }) => protocol !== 'UDP'), ({ port }) => String(port))
+      .map(servingListeners).filter((sharing) => sharing.length > 0)
       .map((sharing) => [sharing[0].port, {
         listeners: new Map(sharing.map((listener): [string, GatewayListener] => [listener.hostname, listener]).reverse()),
         literals: hostLiterals(sharing.map(({ hostname }) => hostname)),
@@ -49,26 +57,35 @@ export class GatewayRouter implements Router {
       return this.routeHttp(listenerFor('host'), request);
     }
     const listener = listenerFor('sni');
-    if (listener?.protocol === 'TLS') {
-      return this.passThrough(listener, request);
+    if (listener?.protocol !== 'HTTPS') {
+      return listener ? this.routeTls(listener, request) : CLOSED;
     }
-    const byHost = listener && listenerFor('host');
-    return listener ? { ...this.routeHttp(byHost?.protocol === 'HTTPS' ? byHost : undefined, request), certificate: listener.certificate, session: '' } : CLOSED;
+    const byHost = listenerFor('host');
+    if (byHost && byHost !== listener) {
+      request.trace?.(listener.source, `the SNI belongs to the listener "${listener.name}" and the host does not, which some Gateways answer with 421`);
+    }
+    return { ...this.routeHttp(byHost?.protocol === 'HTTPS' ? byHost : undefined, request), certificate: listener.certificate, session: '' };
   }
 
-  private passThrough(listener: GatewayListener, request: Request): Outcome {
+  private routeTls(listener: GatewayListener, request: Request): Outcome {
     const { byHost, literals } = this.routesOf(listener);
-    const attached = mostSpecific(byHost, request.read('sni', literals)!)[0]?.[0];
+    const [rivals = []] = mostSpecific(byHost, request.read('sni', literals)!);
+    const [attached] = [...rivals].sort((a, b) => compareAges(a.manifest, b.manifest));
     if (!attached) {
       return CLOSED;
     }
-    const { manifest, doubts } = attached;
-    request.trace?.(() => manifest.source, `the SNI is passed through by TLSRoute ${this.inventory.nameOf(manifest.object)}`);
-    return { action: 'passthrough', ...this.backendsOf(listOf(manifest.object.spec.rules).map((rule) => [manifest, rule]), false), doubts, source: () => manifest.source };
+    const { manifest } = attached;
+    const source = (): string => manifest.source;
+    const isTied = rivals.some((rival) => haveUnknownAges(manifest, rival.manifest));
+    const doubts = [...listener.doubts, ...attached.doubts, ...isTied ? [{ source, reason: TIED }] : []];
+    request.trace?.(source, `the SNI is ${listener.terminates ? 'decrypted' : 'passed through'} by TLSRoute ${this.inventory.nameOf(manifest.object)}`);
+    const { backends, servers } = this.backendsOf(listOf(manifest.object.spec.rules).map((rule) => [manifest, rule]), false, doubts);
+    const handling = listener.terminates ? { action: 'forward' as const, certificate: listener.certificate } : { action: 'passthrough' as const };
+    return { ...backends ? { ...handling, backends, servers } : CLOSED, doubts, source };
   }
 
   private routeHttp(listener: GatewayListener | undefined, request: Request): Outcome {
-    const doubts: Doubt[] = [];
+    const doubts = [...listener?.doubts ?? []];
     if (listener) {
       request.trace?.(listener.source, `the listener "${listener.name}" takes the host`);
       const { byHost, literals } = this.routesOf(listener);
@@ -77,11 +94,12 @@ export class GatewayRouter implements Router {
       for (const table of this.isHug ? tables.slice(0, 1) : tables) {
         doubts.push(...table.doubts);
         for (const group of candidatesFor(table, request.read('path', table.literals)!, this.isHug)) {
-          const fits = ({ conditions }: RuleMatch): boolean => conditions.every(({ part, literals: value }) => request.read(part, value) === value.exact![0]);
+          const fits = ({ conditions }: RuleMatch): boolean =>
+            conditions.every(({ part, literals: value }) => request.read(part, value) === value.exact![0]);
           const match = group.find((candidate) => fits(candidate) && (doubts.push(...candidate.doubts), candidate.doubts.length === 0));
           if (match) {
             const rival = group.find((other) => isTiedByAge(match, other) && fits(other));
-            doubts.push(...rival && !this.isHug ? [{ source: rival.source, reason: 'two routes match equally well, and the older one wins' }] : []);
+            doubts.push(...rival && !this.isHug ? [{ source: rival.source, reason: TIED }] : []);
             return this.outcomeOf(match, this.isHug ? group : [match], request, doubts);
           }
         }
@@ -96,21 +114,31 @@ export class GatewayRouter implements Router {
     request.trace?.(source, `HTTPRoute ${this.inventory.nameOf(attached.manifest.object)} has ${type} "${path || '/'}" for ${attached.hostname || 'every host'}`);
     doubts.push(...attached.doubts);
     const filtered = applyFilters(match, request, this.isHug, doubts);
-    const backends = filtered.action ? {} : this.backendsOf(pool.map((one) => [one.attached.manifest, one.rule]), !this.isHug);
+    const backends = filtered.action ? {} : this.backendsOf(pool.map((one) => [one.attached.manifest, one.rule]), !this.isHug, doubts);
     return { action: 'forward', ...filtered, ...backends, doubts, source };
   }
 
-  private backendsOf(rules: [Manifest, any][], readsPolicies: boolean): Partial<Outcome> {
-    const refs = rules.flatMap(([{ object }, rule]) => listOf(rule.backendRefs).map(({ name, namespace = this.inventory.namespaceOf(object), port, weight = 1 }) => {
+  private backendsOf(rules: [Manifest, any][], readsPolicies: boolean, doubts: Doubt[]): Partial<Outcome> {
+    const refs = rules.flatMap(([manifest, rule]) => listOf(rule.backendRefs).filter(({ weight = 1 }) => weight > 0).map((ref) => {
+      const { kind = 'Service', name, namespace = this.inventory.namespaceOf(manifest.object), port, weight = 1 } = ref;
+      const isService = isCore(ref) && kind === 'Service';
+      doubts.push(...isService ? [] : [{ source: () => manifest.source, reason: `only some Gateways know a backend of the kind ${kind}` }]);
       const backend = serviceName(namespace, name, port);
-      const isGranted = this.topology.mayRefer(object, 'Service', name, namespace);
-      const suffix = !isGranted ? ' with no grant, so a 500' : readsPolicies && this.encrypted.has(`${namespace}/${name}`) ? ' over TLS' : '';
-      return { name: backend, server: backend + suffix, weight: Number(weight), isGranted };
-    })).filter(({ weight }) => weight > 0);
-    return refs.some(({ isGranted }) => isGranted)
+      const fault = !isService ? 'of an unknown kind' : !this.topology.mayRefer(manifest.object, kind, name, namespace) && 'with no grant';
+      const encryption = readsPolicies && this.encrypted.has(`${namespace}/${name}`) ? ' over TLS' : '';
+      const suffix = fault ? ` ${fault}, so a 500` : encryption;
+      return { name: backend, server: backend + suffix, weight: Number(weight), fault };
+    }));
+    return refs.some(({ fault }) => !fault)
       ? { backends: refs.map(({ name, weight }) => ({ name, weight })), servers: refs.map(({ server, weight }) => ({ name: server, weight })) }
       : { action: 'not-found', status: 500, forwardedPath: undefined, headers: undefined };
   }
+}
+
+/** Of the listeners on one port, the first decides whether it has plain HTTP, TLS or neither. */
+function servingListeners(sharing: GatewayListener[]): GatewayListener[] {
+  const protocols = [['HTTP'], ['HTTPS', 'TLS']].find((compatible) => compatible.includes(sharing[0].protocol));
+  return sharing.filter(({ protocol, ungranted }) => protocols?.includes(protocol) && !ungranted);
 }
 
 /** The values for a host, for each wildcard over it, and for every host. */
@@ -118,8 +146,11 @@ function mostSpecific<V>(values: Map<string, V>, host: string): V[] {
   return [...patternsCovering(withoutPort(host).toLowerCase()), ''].flatMap((pattern) => (values.has(pattern) ? [values.get(pattern)!] : []));
 }
 
-/** Files do not say which of two routes is applied first. */
 export function isTiedByAge(a: RuleMatch, b: RuleMatch): boolean {
-  const [first, second] = [a, b].map(({ attached }) => attached.manifest.object);
-  return first !== second && compareRanks(a, b) === 0 && !(first.metadata.creationTimestamp && second.metadata.creationTimestamp);
+  return compareRanks(a, b) === 0 && haveUnknownAges(a.attached.manifest, b.attached.manifest);
+}
+
+/** Files do not say which of two routes is applied first. */
+function haveUnknownAges({ object: first }: Manifest, { object: second }: Manifest): boolean {
+  return first !== second && !(first.metadata.creationTimestamp && second.metadata.creationTimestamp);
 }

@@ -1,3 +1,4 @@
+import { isIP } from 'net';
 import { AddressList, addressList } from './addresses';
 import { literalText, replacePath } from './path-rewrite';
 import { Doubt, headerChange, Outcome, Request, Source, withoutPort } from './router';
@@ -13,18 +14,38 @@ const NOT_MODELLED = [
 ];
 const HARMLESS_SNIPPET = /^(?:\s*(?:option (?:idle-close-on-response|httplog|forwardfor)|timeout \S+ \S+|#.*)?\s*(?:\n|$))*$/;
 
+/** Each line of these is a rule of its own. */
+const CHANGES = ['set-host', 'request-set-header', 'response-set-header', 'path-rewrite'];
+const LISTS = { 'allow-list': 'whitelist', 'deny-list': 'blacklist' };
+
 export function settingsIn(annotations: unknown): Settings {
   return Object.fromEntries(Object.entries(annotations ?? {}).filter(([key]) => HAPROXY_ANNOTATION.test(key))
     .map(([key, value]) => [key.replace(HAPROXY_ANNOTATION, ''), String(value)]));
+}
+
+/** The controller also obeys an annotation that has no prefix at all. */
+export function obeyedSettings(annotations: unknown): Settings {
+  const bare = Object.entries(annotations ?? {}).filter(([key]) => !key.includes('/')).map(([key, value]) => [key, String(value)]);
+  return { ...Object.fromEntries(bare), ...settingsIn(annotations) };
 }
 
 export function isOn(value: string | undefined): boolean {
   return /^(?:true|t|1|on|enabled)$/i.test(value ?? '');
 }
 
+/** How the controller connects to a backend, if not in plain text. */
+export function encryptionOf(settings: Settings): string | undefined {
+  if (settings['server-ca']) {
+    return 'TLS';
+  }
+  return isOn(settings['server-ssl']) ? 'unverified TLS' : undefined;
+}
+
 /** The rules that one Ingress's settings, or the ConfigMap's, put before a backend. They run in the controller's order. */
 export class IngressRules {
   public readonly doubts: Doubt[];
+  /** One for each rule. The controller makes one rule of all that are alike, whoever asks for them. */
+  public readonly keys: string[];
 
   private readonly allow?: AddressList;
   private readonly deny?: AddressList;
@@ -33,12 +54,27 @@ export class IngressRules {
     const isModelled = (name: string): boolean =>
       !settings[name] || settings[name] === 'false' || (name.endsWith('snippet') && settings[name].length < 1000 && HARMLESS_SNIPPET.test(settings[name]));
     this.doubts = NOT_MODELLED.filter((name) => !isModelled(name)).map((name) => ({ source, reason: `the setting "${name}" is not modelled` }));
-    [this.allow, this.deny] = [['allow-list', 'whitelist'], ['deny-list', 'blacklist']].map(([name, older]) => {
-      const value = settings[name] || settings[older];
-      const list = value ? addressList(value.split(',').map((entry) => entry.trim()).filter(Boolean)) : undefined;
-      this.doubts.push(...value && !list ? [{ source, reason: `the addresses of "${name}" are not in the files` }] : []);
-      return list;
-    });
+    const lists = Object.entries(LISTS).map(([name, older]) => ({ name, value: settings[name] || settings[older] }));
+    [this.allow, this.deny] = lists.map(({ name, value }) => (value ? this.readList(name, value) : undefined));
+    this.keys = [
+      ...lists.filter(({ value }) => value).map(({ name, value }) => `${name} ${value}`),
+      ...this.auth ? [`auth ${this.auth}`] : [],
+      ...this.redirectsToTls ? [`redirect to TLS ${settings['ssl-redirect-port'] ?? 8443} ${settings['ssl-redirect-code'] ?? 302}`] : [],
+      ...settings['request-redirect'] ? [`redirect ${settings['request-redirect']} ${settings['request-redirect-code'] ?? 302}`] : [],
+      ...CHANGES.flatMap((name) => this.linesOf(name).map((line) => `${name} ${line}`)),
+    ];
+  }
+
+  /** These rules, less the lists and changes that have one of the keys. */
+  public without(keys: Set<string>): IngressRules {
+    const settings = { ...this.settings };
+    for (const [name, older] of Object.entries(LISTS)) {
+      if (keys.has(`${name} ${settings[name] || settings[older]}`)) {
+        settings[name] = settings[older] = undefined;
+      }
+    }
+    CHANGES.forEach((name) => settings[name] = this.linesOf(name).filter((line) => !keys.has(`${name} ${line}`)).join('\n'));
+    return new IngressRules(settings, this.hasTls, this.source);
   }
 
   public denies(request: Request): boolean {
@@ -46,30 +82,53 @@ export class IngressRules {
   }
 
   public get auth(): string | undefined {
-    return this.settings['auth-type'] ? this.settings['auth-secret']?.split('/').at(-1) ?? 'nobody' : undefined;
+    return this.settings['auth-type'] === 'basic-auth' ? this.settings['auth-secret']?.split('/').at(-1) ?? 'nobody' : undefined;
   }
 
   public redirect(request: Request): Outcome | undefined {
     const { settings, source } = this;
     const to = (origin: string, code = '302'): Outcome =>
       ({ action: 'redirect', status: Number(code), location: origin + request.read('path') + request.search(), source });
-    if (!request.tls && (settings['ssl-redirect'] ? isOn(settings['ssl-redirect']) : this.hasTls)) {
+    if (!request.tls && this.redirectsToTls) {
       return to(`https://${withoutPort(request.read('host')!)}:${settings['ssl-redirect-port'] ?? 8443}`, settings['ssl-redirect-code']);
     }
     const target = settings['request-redirect'];
     return target ? to(/^https?:\/\//.test(target) ? target : `http://${target}`, settings['request-redirect-code']) : undefined;
   }
 
-  public changes(request: Request, doubts: Doubt[]): Pick<Outcome, 'forwardedPath' | 'headers'> {
-    const linesOf = (name: string): string[] => this.settings[name]?.split('\n').map((line) => line.trim()).filter(Boolean) ?? [];
-    let path = request.read('path')!;
-    for (const words of linesOf('path-rewrite').map((line) => line.split(/\s+/))) {
+  /** @param earlier what other rules have changed already */
+  public changes(request: Request, doubts: Doubt[], earlier: Partial<Outcome> = {}): Pick<Outcome, 'forwardedPath' | 'headers'> {
+    let path = earlier.forwardedPath ?? request.read('path')!;
+    for (const words of this.linesOf('path-rewrite').map((line) => line.split(/\s+/))) {
       const rewritten = replacePath(request, path, words.length > 1 ? words[0] : '(.*)', words.at(-1)!);
       doubts.push(...rewritten === undefined ? [{ source: this.source, reason: `"path-rewrite" has the regular expression ${words[0]}` }] : []);
       path = rewritten ?? path;
     }
-    const headers = (['request', 'response'] as const).flatMap((side) => linesOf(`${side}-set-header`)
-      .flatMap((line) => headerChange(side, 'set', line.split(' ', 1)[0], literalText(line.replace(/^\S+ */, '').replace(/^"(.*)"$/, '$1')))));
-    return { forwardedPath: path, headers: [...headers, ...linesOf('set-host').flatMap((host) => headerChange('request', 'set', 'host', host))] };
+    const headers = [
+      ...earlier.headers ?? [],
+      ...this.linesOf('set-host').flatMap((host) => headerChange('request', 'set', 'host', host)),
+      ...(['request', 'response'] as const).flatMap((side) => this.linesOf(`${side}-set-header`)
+        .flatMap((line) => headerChange(side, 'set', line.split(' ', 1)[0], literalText(line.replace(/^\S+ */, '').replace(/^"(.*)"$/, '$1'))))),
+    ];
+    const lastForEachName = new Map(headers.map((header) => [header.split(':', 1)[0], header]));
+    return { forwardedPath: path, headers: [...lastForEachName.values()] };
+  }
+
+  private get redirectsToTls(): boolean {
+    return this.settings['ssl-redirect'] ? isOn(this.settings['ssl-redirect']) : this.hasTls;
+  }
+
+  private linesOf(name: string): string[] {
+    return this.settings[name]?.split('\n').map((line) => line.trim()).filter(Boolean) ?? [];
+  }
+
+  private readList(name: string, value: string): AddressList | undefined {
+    const entries = value.split(',').map((entry) => entry.trim());
+    const list = entries.every((entry) => isIP(entry.split('/')[0])) ? addressList(entries) : undefined;
+    const reason = value.startsWith('patterns/')
+      ? `the addresses of "${name}" are not in the files`
+      : `"${name}" has an entry that is no address, so the controller may drop the whole list`;
+    this.doubts.push(...list ? [] : [{ source: this.source, reason }]);
+    return list;
   }
 }

@@ -31,7 +31,8 @@ export function replacePath(request: Request, path: string, pattern: string, for
   }
   const match = new RegExp(pattern).exec(path);
   const replaced = match && literalText(format).replace(/\\([0-9])/g, (_, group) => match[Number(group)] ?? '');
-  return replaced === null ? path : replaced || '/';
+  // HAProxy sends even an empty path as it is, which no server understands.
+  return replaced ?? path;
 }
 
 /** A log format's text, with its escapes resolved. Expressions stay as they are written. */
