@@ -4,6 +4,7 @@ import { ChartState } from './chart-state';
 import { Findings } from './findings';
 import { ANY_TEXT, LABEL_VALUE, METADATA_KEY, NAMESPACE, TextFormat } from './formats';
 import { Input } from './input';
+import { guardOutputFile } from './output-files';
 
 /** Labels and annotations for Kubernetes objects. */
 export interface MetadataOptions {
@@ -61,6 +62,7 @@ const owners = new ChartState<ApiObject>();
  */
 export function addObject(scope: Construct, id: string, findings: Findings, manifest: ApiObjectProps): ApiObject {
   const object = new ApiObject(scope, id, manifest);
+  guardOutputFile(object);
   const { namespace } = object.metadata;
   const name = namespace ? `${namespace}/${object.name}` : object.name;
   const first = owners.getOrSet(scope, `${object.kind} ${name}`, object);
