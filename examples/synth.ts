@@ -3,7 +3,8 @@ import { spawnSync } from 'child_process';
 import { existsSync, readdirSync } from 'fs';
 import { join } from 'path';
 
-const examples = readdirSync(__dirname).filter((name) => existsSync(join(__dirname, name, 'cdk8s.yaml')));
+const folders = [...readdirSync(__dirname), ...readdirSync(join(__dirname, 'gitops')).map((name) => `gitops/${name}`)];
+const examples = folders.filter((name) => existsSync(join(__dirname, name, 'cdk8s.yaml')));
 
 for (const example of examples) {
   const directory = join(__dirname, example);

@@ -1,5 +1,5 @@
 import { spawnSync } from 'child_process';
-import { readdirSync } from 'fs';
+import { existsSync, readdirSync } from 'fs';
 import { join } from 'path';
 import { ServiceType } from 'cdk8s-plus-30';
 import { HaproxyIngressController, HaproxyUnifiedGateway, ListenerProtocol } from '../../src';
@@ -74,7 +74,7 @@ describe('check', () => {
   const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'haproxy' }, spec: { type: 'NodePort', ports: [{ name: 'stat', port: 1024 }] } };
   const hug = () => fileOf((chart) => new HaproxyUnifiedGateway(chart, 'Hug', { namespace: 'hug' }));
 
-  test.each(readdirSync(join(PROJECT, 'examples')).filter((name) => !name.includes('.')))('finds nothing in the %s example', async (name) => {
+  test.each(readdirSync(join(PROJECT, 'examples')).filter((name) => existsSync(example(name))))('finds nothing in the %s example', async (name) => {
     expect(await cli(['check', '--strict', example(name)])).toMatchObject({ status: 0, stdout: '' });
   });
 
