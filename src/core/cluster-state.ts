@@ -31,7 +31,10 @@ export function claim(owner: Construct, claimant: string, thing: string, finding
   const first = claims.getOrSet(owner, thing, { claimant, owner });
   if (first.claimant !== claimant) {
     const elsewhere = Chart.of(first.owner) === Chart.of(owner) ? '' : ` ${OTHER_CLUSTER}`;
-    findings.error(`${thing} is also claimed by ${first.owner.node.path}, and the two would fight over it. Change one of them.${elsewhere}`);
+    findings.error(
+      `${thing} is also claimed by ${first.owner.node.path}, and the two would fight over it.`,
+      `Change one of them.${elsewhere}`,
+    );
   }
 }
 

@@ -4,6 +4,11 @@ export function repeated<T>(values: T[]): T[] {
   return values.filter((value) => seen.has(value) || !seen.add(value));
 }
 
+/** Each value once, in the order of first appearance. */
+export function unique<T>(values: readonly T[]): T[] {
+  return [...new Set(values)];
+}
+
 /** Keeps empty lists and maps out of the YAML. */
 export function nonEmpty<T extends object>(collection: T): T | undefined {
   return (Array.isArray(collection) ? collection : Object.keys(collection)).length > 0 ? collection : undefined;
@@ -23,7 +28,17 @@ export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): T
 
 /** Sorted by code unit, and so the same in every locale. */
 export function sortedUnique(values: readonly string[]): string[] {
-  return values.length < 2 ? [...values] : [...new Set(values)].sort();
+  return values.length < 2 ? [...values] : unique(values).sort();
+}
+
+/** A copy in the order of the values' keys, which are compared as in `sortedUnique`. */
+export function sortedBy<T>(values: readonly T[], keyOf: (value: T) => string): T[] {
+  return [...values].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+}
+
+/** Cuts a list into runs of `size` values. The last may be shorter. */
+export function chunks<T>(values: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(values.length / size) }, (_, index) => values.slice(index * size, (index + 1) * size));
 }
 
 /** The value that a map has for `key`, or else a new one, which it has from now on. */

@@ -24,13 +24,29 @@ export class Findings {
 
   public readonly errors = new Set<string>();
 
-  constructor(public readonly warn: (message: string) => void) {}
+  constructor(private readonly onWarning: (message: string) => void) {}
 
   public get failed(): boolean {
     return this.errors.size > 0;
   }
 
-  public error(message: string): void {
-    this.errors.add(message);
+  /** Records what is wrong, and what to do about it. Each is one or more whole sentences. */
+  public error(problem: string, remedy?: string): void {
+    this.errors.add(remedy ? `${problem} ${remedy}` : problem);
   }
+
+  /** Like `error`, for what does not fail synthesis. */
+  public warn(problem: string, advice?: string): void {
+    this.onWarning(advice ? `${problem} ${advice}` : problem);
+  }
+}
+
+/** Runs a check once the app is whole. It is put on the root, whose validations run first, so that what it finds is reported. */
+export function checkAtSynthesis(construct: Construct, check: () => void): void {
+  construct.node.root.node.addValidation({
+    validate: () => {
+      check();
+      return [];
+    },
+  });
 }

@@ -1,4 +1,5 @@
 import { Duration } from 'cdk8s';
+import { sortedBy } from './collections';
 import { Findings } from './findings';
 import { TextFormat } from './formats';
 
@@ -76,6 +77,11 @@ export class Input<T> {
     return this.isSet ? this.reject(remedy) : undefined;
   }
 
+  /** Rejects each of these fields that is set. */
+  public forbidKeys(keys: (keyof NonNullable<T> & string)[], remedy: string): void {
+    keys.forEach((key) => this.get(key).forbid(remedy));
+  }
+
   public get<K extends keyof NonNullable<T> & string>(key: K): Input<NonNullable<T>[K] | undefined> {
     let field = this.fieldNamed(key);
     if (!field) {
@@ -87,7 +93,8 @@ export class Input<T> {
 
   /** The elements of a list. None of them may be missing. */
   public items(limit = Infinity): Input<Element<T>>[] {
-    this.elements ??= this.list(limit).map((item, index) => new Input(item, this.findings, this, `[${index}]`).required('Remove it from the list.'));
+    this.elements ??= this.list(limit)
+      .map((item, index) => new Input(item, this.findings, this, `[${index}]`).required('Remove it from the list.'));
     return this.elements as Input<Element<T>>[];
   }
 
@@ -102,7 +109,7 @@ export class Input<T> {
 
   /** The entries of a map whose keys have the given format, sorted by key. */
   public entries(keyFormat: TextFormat, limit = Infinity): [string, Input<Entry<T>>][] {
-    const entries = Object.entries(this.record() ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+    const entries = sortedBy(Object.entries(this.record() ?? {}), ([key]) => key);
     if (entries.length > limit) {
       this.findings.error(`${this.path} has ${entries.length} entries. Use at most ${limit}.`);
       return [];
@@ -122,6 +129,11 @@ export class Input<T> {
     return typeof value === 'string' && format.accepts(value) ? value : this.forbid(`Use ${format.description}.`);
   }
 
+  /** Like `text`, for a string that must be set. */
+  public requiredText(format: TextFormat): string | undefined {
+    return this.isSet ? this.text(format) : this.reject(`Use ${format.description}.`);
+  }
+
   /** The valid strings of a list. */
   public texts(format: TextFormat, limit = Infinity): string[] {
     return this.isSet ? this.items(limit).map((item) => item.text(format)).filter((text) => text !== undefined) : [];
@@ -129,10 +141,11 @@ export class Input<T> {
 
   /** The valid entries of a map of strings. */
   public textMap(keyFormat: TextFormat, valueFormat: TextFormat, limit = Infinity): Record<string, string> {
-    return !this.isSet ? {} : Object.fromEntries(this.entries(keyFormat, limit).flatMap(([key, entry]) => {
-      const text = entry.text(valueFormat);
-      return text === undefined ? [] : [[key, text]];
-    }));
+    if (!this.isSet) {
+      return {};
+    }
+    const texts = this.entries(keyFormat, limit).map(([key, entry]) => [key, entry.text(valueFormat)]);
+    return Object.fromEntries(texts.filter(([, text]) => text !== undefined));
   }
 
   public integer(min: number, max: number): number | undefined {
@@ -152,9 +165,11 @@ export class Input<T> {
   }
 
   public oneOf<V>(allowed: readonly V[]): V | undefined {
-    return allowed.includes(this.value as unknown as V) || !this.isSet
-      ? (this.value ?? undefined) as V | undefined
-      : this.reject(`Use one of ${allowed.map(describe).join(', ')}.`);
+    if (!this.isSet) {
+      return undefined;
+    }
+    const value = this.value as unknown as V;
+    return allowed.includes(value) ? value : this.reject(`Use one of ${allowed.map(describe).join(', ')}.`);
   }
 
   /** A duration, in whole milliseconds. */
@@ -180,6 +195,7 @@ export class Input<T> {
       .flatMap((item) => item.check<NonNullable<Element<T>>>(isComplete, `Set its ${keys.join(' and ')}.`) ?? []);
   }
 
+  /** The value, if it is set and passes a test of the caller's own. */
   public check<V>(isValid: (value: NonNullable<T>) => boolean, remedy: string): V | undefined {
     if (!this.isSet) {
       return undefined;
@@ -201,7 +217,10 @@ export class Input<T> {
         field.rejectUnknownKeys();
       } else if (record![key] !== undefined) {
         const known = this.fields!.map(({ step }) => step).sort().join(', ');
-        this.findings.error(`${this.path || 'props'} has the unknown key ${describe(key)}. The keys ${circumstance ? `${circumstance} ` : ''}are ${known}.`);
+        this.findings.error(
+          `${this.path || 'props'} has the unknown key ${describe(key)}.`,
+          `The keys ${circumstance ? `${circumstance} ` : ''}are ${known}.`,
+        );
       }
     }
   }

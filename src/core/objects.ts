@@ -32,7 +32,7 @@ export interface Metadata extends MetadataOptions {
 export const INVALID_NAME = 'invalid';
 
 export function readName(input: Input<string | undefined>, format: TextFormat): string {
-  return input.required(`Use ${format.description}.`).text(format) ?? INVALID_NAME;
+  return input.requiredText(format) ?? INVALID_NAME;
 }
 
 export function readNamespace(input: Input<string | undefined>, scope: Construct): string | undefined {
@@ -45,7 +45,11 @@ export function readLabels(input: Input<Record<string, string> | undefined>): Re
 
 export function readAnnotations(input: Input<Record<string, string> | undefined>): Record<string, string> {
   const annotations = input.textMap(METADATA_KEY, ANY_TEXT);
-  return !input.isSet || fitsClientSideApply(annotations) ? annotations : input.reject('Kubernetes allows 256 KiB of annotations on an object. Use less.') ?? {};
+  if (input.isSet && !fitsClientSideApply(annotations)) {
+    input.reject('Kubernetes allows 256 KiB of annotations on an object. Use less.');
+    return {};
+  }
+  return annotations;
 }
 
 export function readMetadataOptions(input: Input<MetadataOptions | undefined>): Required<MetadataOptions> {
@@ -81,7 +85,10 @@ export function addClusterObject(scope: Construct, id: string, findings: Finding
   return object;
 }
 
-/** Sets a field to what `produce` gives at synthesis. `Lazy` does not survive the typed classes, and a patch is copied as JSON each time. */
+/**
+ * Sets a field to what `produce` gives at synthesis. `Lazy` does not survive the typed classes, and a patch is copied as
+ * JSON each time.
+ */
 export function setAtSynthesis(object: ApiObject, pointer: string, produce: () => unknown): void {
   object.addJsonPatch(JsonPatch.replace(pointer, { toJSON: produce }));
 }

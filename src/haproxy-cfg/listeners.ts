@@ -34,7 +34,6 @@ export function findListeners(config: HaproxyConfig): Listeners {
   const sockets: SocketListener[] = [];
   let incomplete = false;
 
-  const isDisabled = (section: Section): boolean => section.directives.some((directive) => begins(directive, 'disabled') && !directive.conditional);
   for (const section of config.sections.filter((candidate) => !isDisabled(candidate))) {
     for (const directive of section.directives) {
       for (const address of addressesOf(directive)) {
@@ -66,6 +65,10 @@ export function ownAddressTest(listeners: Listeners): (address: string) => boole
 
 export function listenersOn(listeners: Listeners, port: number, protocol: string): PortListener[] {
   return listeners.ports.filter((listener) => listener.protocol === protocol && listener.firstPort <= port && port <= listener.lastPort);
+}
+
+function isDisabled(section: Section): boolean {
+  return section.directives.some((directive) => begins(directive, 'disabled') && !directive.conditional);
 }
 
 function portRange(address: string): Pick<PortListener, 'host' | 'firstPort' | 'lastPort'> | undefined {

@@ -96,8 +96,11 @@ export function globalDirectives(config: HaproxyConfig, ...keywords: string[]): 
     .flatMap((section) => section.directives.filter((directive) => keywords.includes(directive.words[0])));
 }
 
+/** Finds the directive of some kind that applies to a section. */
+type DirectiveLookup = (section: Section) => Directive | undefined;
+
 /** Makes a lookup of the last matching directive that applies to a section: its own, or else an inherited one. */
-export function inheritedLookup(config: HaproxyConfig, matches: (directive: Directive) => boolean): (section: Section) => Directive | undefined {
+export function inheritedLookup(config: HaproxyConfig, matches: (directive: Directive) => boolean): DirectiveLookup {
   // A section follows the one that it inherits from, so one pass resolves chains of any length.
   const found = new Map<Section | undefined, Directive | undefined>();
   for (const section of config.sections) {
@@ -107,7 +110,7 @@ export function inheritedLookup(config: HaproxyConfig, matches: (directive: Dire
 }
 
 /** Makes a lookup of the `mode` line that applies to a proxy. With none, it is in TCP mode. */
-export function modeLookup(config: HaproxyConfig): (section: Section) => Directive | undefined {
+export function modeLookup(config: HaproxyConfig): DirectiveLookup {
   return inheritedLookup(config, (directive) => begins(directive, 'mode'));
 }
 

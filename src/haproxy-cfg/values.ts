@@ -19,6 +19,11 @@ export function parseSize(word: string | undefined): number | undefined {
   return amount === undefined ? undefined : Number(amount) * BYTES_PER_UNIT[unit.toLowerCase()];
 }
 
+/** A host without the brackets that an IPv6 address has before a port. */
+export function withoutBrackets(host: string): string {
+  return host.replace(/[[\]]/g, '');
+}
+
 /** The path of a Unix socket's address. Other kinds of address have none. */
 export function socketPath(address: string): string | undefined {
   return /^(?:unix@|uxst@|(?=\/))(.+)$/.exec(address)?.[1];

@@ -1,4 +1,5 @@
 import { SECTION_KEYWORDS } from './parse';
+import { chunks } from '../core/collections';
 import { TextFormat, textFormat } from '../core/formats';
 
 /** HAProxy reads no more than 64 words on a line. */
@@ -14,7 +15,8 @@ export const SECTION_LINE: TextFormat = {
 export const LINE_END = textFormat(/^[^\0\r\n]+$/, 8192, 'a part of one line of haproxy.cfg, with no line break');
 
 /** With no colon, which keeps it apart from the names that an edge makes for itself. */
-export const BACKEND_NAME = textFormat(/^\w[\w.-]*$/, 200, 'up to 200 letters, digits, dots, dashes and underscores, starting with no dot or dash');
+export const BACKEND_NAME = textFormat(/^\w[\w.-]*$/, 200,
+  'up to 200 letters, digits, dots, dashes and underscores, starting with no dot or dash');
 
 /** A line, or something falsy where a line does not apply. */
 export type Line = string | false | undefined;
@@ -37,8 +39,7 @@ export function section(header: string, ...paragraphs: Line[][]): string {
 
 /** As many lines as it takes to list the values after the same words. */
 export function listLines(start: string, values: string[], perLine = 8): string[] {
-  return Array.from({ length: Math.ceil(values.length / perLine) }, (_, index) =>
-    `${start} ${values.slice(index * perLine, (index + 1) * perLine).join(' ')}`);
+  return chunks(values, perLine).map((chunk) => `${start} ${chunk.join(' ')}`);
 }
 
 export function socketAddress(host: string, port: number): string {

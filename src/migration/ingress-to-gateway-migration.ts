@@ -94,7 +94,7 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
     const route = handOverCertificate(declared, hasMoved ? Solver.GATEWAY : Solver.INGRESS, scope, findings);
     const addSide = (side: Solver): void => {
       const target = side === Solver.INGRESS ? ingress : gateway;
-      const served = side === Solver.INGRESS ? route : withWholeSegments(route, findings.warn);
+      const served = side === Solver.INGRESS ? route : withWholeSegments(route, findings);
       if (wasSound) {
         checkAgainstOtherRoutes(served, scope, target, findings);
       }
@@ -124,7 +124,7 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
 
   private obstaclesTo(route: Route): string[] {
     const obstacles: string[] = [];
-    checkSupport(withWholeSegments(route, () => {}), this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
+    checkSupport(withWholeSegments(route, new Findings(() => {})), this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
     return sortedUnique(obstacles).slice(0, MOST_OBSTACLES);
   }
 

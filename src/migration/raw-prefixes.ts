@@ -1,3 +1,4 @@
+import { Findings } from '../core/findings';
 import { Route, Rule } from '../routes/model';
 import { isPlainPath } from '../routes/paths';
 
@@ -7,7 +8,7 @@ import { isPlainPath } from '../routes/paths';
  *
  * A rule with a restriction is left as it is, for the Gateway to refuse.
  */
-export function withWholeSegments(route: Route, warn: (message: string) => void): Route {
+export function withWholeSegments(route: Route, findings: Findings): Route {
   const changes = ({ isRawPrefix, access }: Rule): boolean => Boolean(isRawPrefix) && access.sources.length === 0;
   const isLeftOut = (rule: Rule): boolean => changes(rule) && !isPlainPath(rule.match.path);
   if (route.rules.every(isLeftOut)) {
@@ -15,9 +16,18 @@ export function withWholeSegments(route: Route, warn: (message: string) => void)
   }
   for (const rule of route.rules.filter(changes)) {
     const { path } = rule.match;
-    warn(isLeftOut(rule)
-      ? `The raw prefix "${path}" is plain text on the Ingress, and is left out on the Gateway. Remove the rule, or make it a prefix.`
-      : `The raw prefix "${path}" matches "${path}x" on the Ingress and not on the Gateway, so "migrate verify" may block. If no client needs that, make it a prefix.`);
+    if (isLeftOut(rule)) {
+      findings.warn(
+        `The raw prefix "${path}" is plain text on the Ingress, and is left out on the Gateway.`,
+        'Remove the rule, or make it a prefix.',
+      );
+    } else {
+      findings.warn(
+        `The raw prefix "${path}" matches "${path}x" on the Ingress and not on the Gateway, so "migrate verify" may block.`,
+        'If no client needs that, make it a prefix.',
+      );
+    }
   }
-  return { ...route, rules: route.rules.filter((rule) => !isLeftOut(rule)).map((rule) => (changes(rule) ? { ...rule, isRawPrefix: false } : rule)) };
+  const kept = route.rules.filter((rule) => !isLeftOut(rule));
+  return { ...route, rules: kept.map((rule) => (changes(rule) ? { ...rule, isRawPrefix: false } : rule)) };
 }

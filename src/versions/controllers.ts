@@ -42,21 +42,27 @@ const KUBERNETES_VERSION = textFormat(/^v?1\.[0-9]{1,3}(?:\.[0-9]+(?:[-+][\w.+-]
 /** The pinned image with the user's overrides. The pinned digest goes with the pinned tag. */
 export function readControllerImage(input: Input<ImageOptions | undefined>, pin: ControllerPin): string {
   const { repository = pin.repository, tag = pin.tag, digest } = readImageOptions(input);
-  const series = (text: string): string | undefined => /^v?([0-9]+\.[0-9]+)/.exec(text)?.[1];
-  if ((series(tag) ?? series(pin.tag)) !== series(pin.tag)) {
-    input.get('tag').reject(`The flags, rights and routing rules here are those of ${pin.title} ${series(pin.tag)}. Use a tag of that series.`);
+  const pinnedSeries = seriesOf(pin.tag);
+  if ((seriesOf(tag) ?? pinnedSeries) !== pinnedSeries) {
+    const reason = `The flags, rights and routing rules here are those of ${pin.title} ${pinnedSeries}.`;
+    input.get('tag').reject(`${reason} Use a tag of that series.`);
   }
   return imageReference({ repository, tag, digest: digest ?? (tag === pin.tag ? pin.digest : undefined) });
+}
+
+function seriesOf(tag: string): string | undefined {
+  return /^v?([0-9]+\.[0-9]+)/.exec(tag)?.[1];
 }
 
 /** Rejects a Kubernetes that cannot run what else was chosen. */
 export function checkKubernetesVersion(input: Input<string | undefined>, pin?: ControllerPin, gatewayApi?: string): void {
   const minor = Number(input.text(KUBERNETES_VERSION)?.split('.')[1]);
   const [oldestTested, newestTested] = pin?.testedKubernetes ?? [0, Infinity];
+  const oldestForApi = gatewayApi ? KUBERNETES_FOR_GATEWAY_API[gatewayApi] : OLDEST_KUBERNETES;
   if (minor < OLDEST_KUBERNETES) {
     input.reject(`This library needs Kubernetes 1.${OLDEST_KUBERNETES} or later. Upgrade the cluster.`);
-  } else if (gatewayApi && minor < KUBERNETES_FOR_GATEWAY_API[gatewayApi]) {
-    input.reject(`Gateway API ${gatewayApi} needs Kubernetes 1.${KUBERNETES_FOR_GATEWAY_API[gatewayApi]} or later. Use an earlier gatewayApiVersion.`);
+  } else if (minor < oldestForApi) {
+    input.reject(`Gateway API ${gatewayApi} needs Kubernetes 1.${oldestForApi} or later. Use an earlier gatewayApiVersion.`);
   } else if (minor < oldestTested || minor > newestTested) {
     input.warn(`${pin!.title} ${pin!.tag} is tested by its makers on Kubernetes 1.${oldestTested} to 1.${newestTested}.`);
   }

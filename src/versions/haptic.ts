@@ -5,7 +5,8 @@ import { textFormat } from '../core/formats';
 import { Input } from '../core/input';
 
 const CONTROLLER_REPOSITORY = 'ghcr.io/haproxy-haptic/haptic';
-const CHART_VERSION = textFormat(/^[0-9]+\.[0-9]+\.[0-9]+(?:-[\w.-]+)?$/, 64, 'the version of the HAPTIC chart that you install, such as "0.8.1"');
+const CHART_VERSION = textFormat(/^[0-9]+\.[0-9]+\.[0-9]+(?:-[\w.-]+)?$/, 64,
+  'the version of the HAPTIC chart that you install, such as "0.8.1"');
 const CHARTS_WITH_3_1 = /^0\.[0-5]\./;
 
 /** Which HAPTIC to run, and with which HAProxy. */
@@ -39,25 +40,22 @@ export class HapticRelease {
 
   private constructor(input: Input<HapticReleaseOptions>) {
     const haproxy = this.haproxy = HaproxyRelease._read(input);
-    const chartVersion = input.get('chartVersion').required(`Use ${CHART_VERSION.description}.`).text(CHART_VERSION);
+    const chartVersion = input.get('chartVersion').requiredText(CHART_VERSION);
     const image = input.get('controllerImage');
-    const controller = readImageOptions(image);
+    const { repository = CONTROLLER_REPOSITORY, tag, digest } = readImageOptions(image);
 
-    if (haproxy.enterprise && (controller.repository ?? CONTROLLER_REPOSITORY) === CONTROLLER_REPOSITORY) {
+    if (haproxy.enterprise && repository === CONTROLLER_REPOSITORY) {
       image.get('repository').reject('HAPTIC publishes no Enterprise controller. Build your own, and name its repository here.');
     }
-    if (controller.tag?.includes('-haproxy')) {
+    if (tag?.includes('-haproxy')) {
       image.get('tag').reject(`The chart appends "-haproxy${haproxy.series}" itself. Leave the suffix out.`);
     }
     if (chartVersion && haproxy.series.name === HaproxySeries.V3_1.name && !CHARTS_WITH_3_1.test(chartVersion)) {
       input.get('chartVersion').reject('HAPTIC 0.6 dropped HAProxy 3.1. Set series to 3.2 or later.');
     }
 
-    this.controllerImage = imageReference({
-      repository: controller.repository ?? CONTROLLER_REPOSITORY,
-      tag: controller.digest ? undefined : `${controller.tag ?? chartVersion}-haproxy${haproxy.series}`,
-      digest: controller.digest,
-    });
+    const version = tag ?? chartVersion;
+    this.controllerImage = imageReference({ repository, tag: digest ? undefined : `${version}-haproxy${haproxy.series}`, digest });
 
     const podSpec = (): object => ({ imagePullSecrets: haproxy.imagePullSecrets.map((name) => ({ name })) });
     this.helmValues = {
@@ -70,7 +68,7 @@ export class HapticRelease {
       },
       controller: {
         // With no tag the chart would pick the digest of the HAPTIC project's build, which a custom repository lacks.
-        image: { repository: controller.repository ?? CONTROLLER_REPOSITORY, tag: controller.tag ?? chartVersion, digest: controller.digest ?? '' },
+        image: { repository, tag: version, digest: digest ?? '' },
         podSpec: podSpec(),
       },
     };

@@ -20,7 +20,7 @@ export interface ImageOptions {
   /**
    * The digest, such as `sha256:0123...`. It decides what runs, whatever the tag says.
    *
-   * @default - the image is pulled by tag
+   * @default - the image is pulled by tag, unless this release of the library pins a digest with that tag
    */
   readonly digest?: string;
 }

@@ -1,6 +1,9 @@
-import { CATALOGUE, catalogueEntry, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY, OLDEST_CONFIG_SERIES, seriesWhere } from './catalogue';
+import {
+  CATALOGUE, catalogueEntry, COMMUNITY_REPOSITORY, DEFAULT_SERIES, ENTERPRISE_REPOSITORY, OLDEST_CONFIG_SERIES, seriesWhere,
+} from './catalogue';
 import { ImageOptions, imageReference, readImageOptions } from './image';
 import { HaproxyFeature, HaproxySeries } from './series';
+import { unique } from '../core/collections';
 import { OBJECT_NAME } from '../core/formats';
 import { Input } from '../core/input';
 
@@ -90,7 +93,7 @@ export class HaproxyRelease {
     this.binaryPath = this.enterprise ? `/opt/hapee-${this.series}/sbin/hapee-lb` : '/usr/local/sbin/haproxy';
 
     const pullSecrets = input.get('imagePullSecrets');
-    this.imagePullSecrets = [...new Set(pullSecrets.texts(OBJECT_NAME))];
+    this.imagePullSecrets = unique(pullSecrets.texts(OBJECT_NAME));
     if (this.enterprise) {
       pullSecrets.someItems('HAProxy Enterprise is in a private registry: name the Secret that holds your credentials.');
     }
@@ -106,10 +109,16 @@ export class HaproxyRelease {
     this.image = imageReference({ repository: this.imageRepository, tag: digest ? tag : this.imageTag, digest });
 
     if (this.imageTag === this.series.name && !digest && !input.findings.failed) {
-      input.findings.warn(`The tag "${this.imageTag}" floats, so nodes may run different patches. Set image.tag to a patch such as "${this.series}.0".`);
+      input.findings.warn(
+        `The tag "${this.imageTag}" floats, so nodes may run different patches.`,
+        `Set image.tag to a patch such as "${this.series}.0".`,
+      );
     }
     if (!this.enterprise && catalogueEntry(this.series)?.status === 'unmaintained') {
-      input.findings.warn(`HAProxy ${this.series} is unmaintained upstream and gets no security fixes. Move to a series with long-term support: ${seriesWhere((entry) => entry.status === 'lts')}.`);
+      input.findings.warn(
+        `HAProxy ${this.series} is unmaintained upstream and gets no security fixes.`,
+        `Move to a series with long-term support: ${seriesWhere((entry) => entry.status === 'lts')}.`,
+      );
     }
   }
 
@@ -126,20 +135,22 @@ export class HaproxyRelease {
   private defaultTag(input: Input<HaproxyReleaseOptions>): string {
     const entry = catalogueEntry(this.series);
     if (this.enterprise && !entry?.enterpriseTag) {
-      input.get('enterprise').reject(`No Enterprise revision is known for series ${this.series}. Set series to one of ${seriesWhere((known) => known.enterpriseTag)}, or set image.tag to a revision that you have.`);
+      const remedy = `Set series to one of ${seriesWhere((known) => known.enterpriseTag)}, or set image.tag to a revision that you have.`;
+      input.get('enterprise').reject(`No Enterprise revision is known for series ${this.series}. ${remedy}`);
     }
     return (this.enterprise ? entry?.enterpriseTag : entry?.communityTag) ?? this.series.name;
   }
 
   private checkTag(tag: string, input: Input<unknown>): void {
     const [, tagSeries, revision] = /([0-9]+\.[0-9]+)(r[0-9])?/.exec(tag) ?? [];
-    const example = `${this.series}${this.enterprise ? 'r1' : '.0'}`;
+    const useExample = `Use a tag such as "${this.series}${this.enterprise ? 'r1' : '.0'}"`;
     if (!tagSeries) {
-      input.reject(`It names no series, so it could differ from series ${this.series}. Use a tag such as "${example}".`);
+      input.reject(`It names no series, so it could differ from series ${this.series}. ${useExample}.`);
     } else if (tagSeries !== this.series.name) {
-      input.reject(`That is series ${tagSeries}, but series is ${this.series}. Use a tag such as "${example}", or set series to ${tagSeries}.`);
+      input.reject(`That is series ${tagSeries}, but series is ${this.series}. ${useExample}, or set series to ${tagSeries}.`);
     } else if (this.enterprise !== (revision !== undefined)) {
-      input.reject(`That is ${revision ? 'an Enterprise revision' : 'a Community tag'}. Use a tag such as "${example}", or set enterprise to ${!this.enterprise}.`);
+      const edition = revision ? 'an Enterprise revision' : 'a Community tag';
+      input.reject(`That is ${edition}. ${useExample}, or set enterprise to ${!this.enterprise}.`);
     }
   }
 }
