@@ -16,7 +16,11 @@ const THREAD_KEYWORDS = ['nbthread', 'thread-groups', 'thread-group', 'thread-ha
 
 /** The highest `maxconn` that the memory limit holds. */
 export function fittingConnections(resources: Resources, bufferBytes = DEFAULT_BUFFER_BYTES): number {
-  return Math.max(1, Math.floor((resources.memoryLimitMiB * MIB - IDLE_BYTES) / (TLS_BYTES_PER_CONNECTION + 2 * bufferBytes)));
+  return Math.max(1, Math.floor((resources.memoryLimitMiB * MIB - IDLE_BYTES) / connectionBytes(bufferBytes)));
+}
+
+function connectionBytes(bufferBytes: number): number {
+  return TLS_BYTES_PER_CONNECTION + 2 * bufferBytes;
 }
 
 /**
@@ -27,15 +31,17 @@ export function capacityDirectives(config: HaproxyConfig, resources: Resources, 
   const directives: string[] = [];
 
   const bufferBytes = parseSize(globalDirectives(config, 'tune.bufsize').at(-1)?.words[1]) ?? DEFAULT_BUFFER_BYTES;
-  const connectionBytes = TLS_BYTES_PER_CONNECTION + 2 * bufferBytes;
   const fitting = fittingConnections(resources, bufferBytes);
   const declared = globalDirectives(config, 'maxconn');
   if (declared.length === 0) {
     directives.push(`maxconn ${fitting}`);
   }
   for (const { line, words } of declared.filter((directive) => Number(directive.words[1]) > fitting)) {
-    const neededMiB = Math.ceil((IDLE_BYTES + Number(words[1]) * connectionBytes) / MIB);
-    findings.warn(`config line ${line}: maxconn ${words[1]} can need ${neededMiB}Mi, but the memory limit is ${resources.memoryLimitMiB}Mi. Raise resources.memory, or lower maxconn to ${fitting}.`);
+    const neededMiB = Math.ceil((IDLE_BYTES + Number(words[1]) * connectionBytes(bufferBytes)) / MIB);
+    findings.warn(
+      `config line ${line}: maxconn ${words[1]} can need ${neededMiB}Mi, but the memory limit is ${resources.memoryLimitMiB}Mi.`,
+      `Raise resources.memory, or lower maxconn to ${fitting}.`,
+    );
   }
 
   if (resources.cpuLimitMillis && globalDirectives(config, ...THREAD_KEYWORDS).length === 0) {

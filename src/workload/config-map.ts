@@ -21,7 +21,10 @@ const PIECE = /[^\n]{1,8000}\n?|\n/gu;
 export function splitIntoConfigMaps(files: Share, metadata: Metadata, findings: Findings): Share[] {
   const bytes = Object.values(files).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
   if (bytes > MOST_CONFIG_BYTES) {
-    findings.error(`The config and files come to ${bytes} bytes, and the limit is ${MOST_CONFIG_BYTES}. Mount the large files with volumes.`);
+    findings.error(
+      `The config and files come to ${bytes} bytes, and the limit is ${MOST_CONFIG_BYTES}.`,
+      'Mount the large files with volumes.',
+    );
     return [{}];
   }
   // The annotations count twice: as themselves, and in kubectl's copy of the object.
@@ -66,7 +69,9 @@ export function joinParts(): string[] {
  * old pods would load a config meant for other ports, variables or another image. That includes what they bind:
  * `haproxy -c` cannot tell that an address is taken, and a reload that finds out refuses connections meanwhile.
  */
-export function addConfigMaps(scope: Construct, findings: Findings, metadata: Metadata, shares: Share[], reloadingPods?: object): ApiObject[] {
+export function addConfigMaps(
+  scope: Construct, metadata: Metadata, shares: Share[], reloadingPods: object | undefined, findings: Findings,
+): ApiObject[] {
   return shares.map((data, index) => {
     const suffix = index === 0 ? '' : `-${index + 1}`;
     return addObject(scope, `Config${suffix}`, findings, kube.KubeConfigMap.manifest({

@@ -4,7 +4,8 @@ import { Input } from '../core/input';
 import { CONFIG_FILE, HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
 
 const FILE_NAME = textFormat(/^(?!haproxy\.cfg$|.*\.part-\d+$|sha256sums$)\w[\w.-]*$/, 240,
-  `a file name other than "${CONFIG_FILE}", "sha256sums" and "*.part-<number>", of letters, digits, dots, dashes and underscores, starting with no dot or dash`);
+  `a file name other than "${CONFIG_FILE}", "sha256sums" and "*.part-<number>", `
+  + 'of letters, digits, dots, dashes and underscores, starting with no dot or dash');
 const HOW_TO_READ = "Pass the text of a haproxy.cfg, such as fs.readFileSync('haproxy.cfg', 'utf8').";
 
 /** Parses the user's config. Messages do not quote it, because it may hold passwords. */
@@ -15,7 +16,8 @@ export function readConfig(input: Input<string | undefined>): HaproxyConfig | un
   }
   const config = parseConfig(text);
   if (config.sections.length === 0) {
-    input.findings.error(`${input.path} has no section such as "global" or "frontend" (HAProxy's keywords are in lower case). ${HOW_TO_READ}`);
+    const problem = `${input.path} has no section such as "global" or "frontend" (HAProxy's keywords are in lower case).`;
+    input.findings.error(problem, HOW_TO_READ);
     return undefined;
   }
   return config;
@@ -37,7 +39,10 @@ export function readText(input: Input<string | undefined>): string | undefined {
 
 function isUsableText(text: string, input: Input<unknown>): boolean {
   if (text.length > MOST_CONFIG_BYTES) {
-    input.findings.error(`${input.path} has ${text.length} characters, and the limit is ${MOST_CONFIG_BYTES} bytes. Move its bulk into files that you mount with volumes.`);
+    input.findings.error(
+      `${input.path} has ${text.length} characters, and the limit is ${MOST_CONFIG_BYTES} bytes.`,
+      'Move its bulk into files that you mount with volumes.',
+    );
     return false;
   }
   if (text.includes('\0')) {
@@ -45,7 +50,10 @@ function isUsableText(text: string, input: Input<unknown>): boolean {
     return false;
   }
   if (/-----BEGIN [A-Z ]*PRIVATE KEY-----/.test(text)) {
-    input.findings.error(`${input.path} holds a private key, which must not go into Git or a ConfigMap. Put it in a Secret, and name that in tlsSecrets.`);
+    input.findings.error(
+      `${input.path} holds a private key, which must not go into Git or a ConfigMap.`,
+      'Put it in a Secret, and name that in tlsSecrets.',
+    );
     return false;
   }
   return true;

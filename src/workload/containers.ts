@@ -1,5 +1,5 @@
 import type { k8s } from 'cdk8s-plus-30';
-import { PodSettings, RESTRICTED_CONTAINER } from './pod';
+import { BIND_CAPABILITIES, PodSettings, RESTRICTED_CONTAINER } from './pod';
 import { HEALTH_PATH, HEALTH_PORT_NAME, POD_IP_VARIABLE } from './private-listeners';
 import { checkScript, Preparation, supervisorScript } from './supervisor';
 import { CONFIG_DIRECTORY, DECLARED_DIRECTORY, VolumePlan } from './volumes';
@@ -25,12 +25,9 @@ export function haproxyContainers(
     securityContext: {
       ...RESTRICTED_CONTAINER,
       readOnlyRootFilesystem: true,
-      // The Enterprise binary has this file capability, and the kernel will not run it without.
-      ...release.enterprise && { capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] } },
+      ...release.enterprise && { capabilities: BIND_CAPABILITIES },
     },
   };
-  const port = kube.IntOrString.fromString(HEALTH_PORT_NAME);
-  const httpGet = { path: HEALTH_PATH, port };
   const args = [release.binaryPath, DECLARED_DIRECTORY, CONFIG_DIRECTORY];
 
   return {
@@ -48,10 +45,19 @@ export function haproxyContainers(
       args: [...args, ...volumes.watchedPaths],
       volumeMounts: volumes.mounts,
       ports,
-      startupProbe: { httpGet, periodSeconds: 1, failureThreshold: 120 },
-      readinessProbe: { httpGet, periodSeconds: 5, timeoutSeconds: 3 },
-      // At maxconn HAProxy answers no probe, but the kernel still accepts one. A restart would only add to an overload.
-      livenessProbe: { tcpSocket: { port }, periodSeconds: 10, timeoutSeconds: 3 },
+      ...healthProbes(120),
     },
+  };
+}
+
+/** The probes of a container whose HAProxy answers on the port named `health`. */
+export function healthProbes(startupSeconds: number): Pick<k8s.Container, 'startupProbe' | 'readinessProbe' | 'livenessProbe'> {
+  const port = kube.IntOrString.fromString(HEALTH_PORT_NAME);
+  const httpGet = { path: HEALTH_PATH, port };
+  return {
+    startupProbe: { httpGet, periodSeconds: 1, failureThreshold: startupSeconds },
+    readinessProbe: { httpGet, periodSeconds: 5, timeoutSeconds: 3 },
+    // At maxconn HAProxy answers no probe, but the kernel still accepts one. A restart would only add to an overload.
+    livenessProbe: { tcpSocket: { port }, periodSeconds: 10, timeoutSeconds: 3 },
   };
 }

@@ -2,8 +2,9 @@ import { ApiObject, Duration } from 'cdk8s';
 import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { ControllerOptions } from './controller-props';
+import { readHardStopMillis } from './drain';
 import { addMetrics, METRICS_PORT_NAME } from './metrics';
-import { PodSettings, readPodSettings, RESTRICTED_CONTAINER } from './pod';
+import { BIND_CAPABILITIES, fieldVariable, PodSettings, readPodSettings, RESTRICTED_CONTAINER, selectorLabels } from './pod';
 import { addRights, Rights } from './rbac';
 import { addRollout } from './rollout';
 import { nonEmpty, sortedUnique } from '../core/collections';
@@ -15,8 +16,11 @@ import { ControllerPin, readControllerImage } from '../versions/controllers';
 // The images split their arguments at spaces, and run anything that does not start with two dashes.
 const FLAG = textFormat(/^--[a-z][a-z0-9.-]*(?:=[!-~]*)?$/, 4096, 'one flag with no space in it, such as "--log=debug"');
 
-const POD_VARIABLES = Object.entries({ POD_NAME: 'metadata.name', POD_NAMESPACE: 'metadata.namespace', POD_IP: 'status.podIP' })
-  .map(([name, fieldPath]) => ({ name, valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath } } }));
+const POD_VARIABLES = [
+  fieldVariable('POD_NAME', 'metadata.name'),
+  fieldVariable('POD_NAMESPACE', 'metadata.namespace'),
+  fieldVariable('POD_IP', 'status.podIP'),
+];
 
 export interface ControllerKind {
   readonly pin: ControllerPin;
@@ -53,8 +57,7 @@ export function readControllerSettings(
   const name = input.get('name').text(SERVICE_NAME) ?? kind.defaultName;
   const namespace = readNamespace(input.get('namespace'), scope)
     ?? input.get('namespace').reject("The controller's rights are bound to a namespace. Set it here or on the chart.");
-  // A Deployment's selector is immutable, so these must never change.
-  const selector = { 'app.kubernetes.io/name': kind.appName, 'app.kubernetes.io/instance': name, 'app.kubernetes.io/component': 'controller' };
+  const selector = selectorLabels(kind.appName, name, 'controller');
   const { labels, annotations } = readMetadataOptions(input);
   const pod = readPodSettings(input, selector, kind.defaultMemoryMiB);
   const imagePullSecrets = nonEmpty(sortedUnique(input.get('imagePullSecrets').texts(OBJECT_NAME)).map((secret) => ({ name: secret })));
@@ -64,7 +67,7 @@ export function readControllerSettings(
     className: input.get('className').text(OBJECT_NAME) ?? 'haproxy',
     image: readControllerImage(input.get('image'), kind.pin),
     pod: { ...pod, spec: { ...pod.spec, imagePullSecrets } },
-    hardStopMillis: input.get('hardStopAfter').milliseconds(Duration.seconds(1), Duration.days(7)) ?? defaultHardStop.toMilliseconds(),
+    hardStopMillis: readHardStopMillis(input.get('hardStopAfter')) ?? defaultHardStop.toMilliseconds(),
   };
 }
 
@@ -82,6 +85,7 @@ export function addController(
     input.get('metrics').get('port').reject(`The pod binds ${content.boundPorts.join(', ')} itself. Choose another.`);
   }
   const args = [...content.args, ...metrics ? [`${content.statsPortFlag}=${metrics.port}`] : []];
+  const metricsPorts = metrics ? [{ name: METRICS_PORT_NAME, containerPort: metrics.port, protocol: 'TCP' }] : [];
 
   return addRollout(scope, input, {
     metadata,
@@ -102,11 +106,11 @@ export function addController(
       image: settings.image,
       args: nonEmpty([...args, ...readExtraArgs(input.get('extraArgs'), args)]),
       env: [...POD_VARIABLES, ...pod.container.env ?? []],
-      ports: nonEmpty([...content.container.ports ?? [], ...metrics ? [{ name: METRICS_PORT_NAME, containerPort: metrics.port, protocol: 'TCP' }] : []]),
+      ports: nonEmpty([...content.container.ports ?? [], ...metricsPorts]),
       volumeMounts: nonEmpty([...content.container.volumeMounts ?? [], ...pod.container.volumeMounts ?? []]),
       terminationMessagePolicy: 'FallbackToLogsOnError',
-      // The images' HAProxy has this file capability, and the kernel will not run it without. They write their config to the root.
-      securityContext: { ...RESTRICTED_CONTAINER, capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] } },
+      // The root is not read-only, because the images write their config there.
+      securityContext: { ...RESTRICTED_CONTAINER, capabilities: BIND_CAPABILITIES },
     },
     drainMillis: hardStopMillis,
     drainScript: drainScript(hardStopMillis),
@@ -124,6 +128,10 @@ function readExtraArgs(input: Input<string[] | undefined>, own: string[]): strin
   return input.items().flatMap((item) => {
     const arg = item.text(FLAG);
     const clash = own.find((other) => flagOf(other) === flagOf(arg ?? ''));
-    return (clash ? item.reject(`The construct passes "${clash}", and its other objects rely on that. Use its props.`) : arg) ?? [];
+    if (clash) {
+      item.reject(`The construct passes "${clash}", and its other objects rely on that. Use its props.`);
+      return [];
+    }
+    return arg ?? [];
   });
 }

@@ -3,7 +3,9 @@ import { ConfigEdits } from './config-edits';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
 import { Listeners, ownAddressTest } from '../haproxy-cfg/listeners';
-import { backendNames, begins, globalDirectives, HaproxyConfig, inheritedLookup, isFrontend, modeLookup, Section } from '../haproxy-cfg/parse';
+import {
+  backendNames, begins, Directive, globalDirectives, HaproxyConfig, inheritedLookup, isFrontend, modeLookup, Section,
+} from '../haproxy-cfg/parse';
 import { formatTime, parseTime } from '../haproxy-cfg/values';
 
 const IDLE_CLOSE = 'idle-close-on-response';
@@ -14,9 +16,13 @@ export interface HardStop {
   readonly directives: string[];
 }
 
+export function readHardStopMillis(input: Input<Duration | undefined>): number | undefined {
+  return input.milliseconds(Duration.seconds(1), Duration.days(7));
+}
+
 /** Settles `hard-stop-after` between the prop and the config. The pod's grace period is made from the result. */
 export function readHardStop(input: Input<Duration | undefined>, config: HaproxyConfig, fallback: Duration): HardStop {
-  const wanted = input.milliseconds(Duration.seconds(1), Duration.days(7));
+  const wanted = readHardStopMillis(input);
   // HAProxy obeys the last one.
   const last = globalDirectives(config, 'hard-stop-after').at(-1);
   if (!last) {
@@ -26,7 +32,11 @@ export function readHardStop(input: Input<Duration | undefined>, config: Haproxy
 
   const millis = last.conditional ? undefined : parseTime(last.words[1]);
   if (!millis) {
-    input.findings.error(`config line ${last.line}: the pod's grace period depends on hard-stop-after, so it must be a plain time such as 60s, outside any .if block. Change the line, or remove it and set ${input.path}.`);
+    input.findings.error(
+      `config line ${last.line}: the pod's grace period depends on hard-stop-after, `
+      + 'so it must be a plain time such as 60s, outside any .if block.',
+      `Change the line, or remove it and set ${input.path}.`,
+    );
   } else if (wanted !== undefined && wanted !== millis) {
     input.reject(`But config line ${last.line} sets hard-stop-after to ${last.words[1]}. Remove one of the two.`);
   }
@@ -41,29 +51,45 @@ export function readHardStop(input: Input<Duration | undefined>, config: Haproxy
  */
 export function closeIdleConnectionsOnResponse(config: HaproxyConfig, edits: ConfigEdits, findings: Findings): void {
   const modeOf = modeLookup(config);
-  const choiceOf = inheritedLookup(config, (directive) => begins(directive, 'option', IDLE_CLOSE) || begins(directive, 'no', 'option', IDLE_CLOSE));
+  const choiceOf = inheritedLookup(config, isIdleCloseChoice);
+  const isHttp = (section: Section): boolean => modeOf(section)?.words[1] === 'http';
   const mayBeHttp = (section: Section): boolean => {
     const mode = modeOf(section);
-    return mode?.words[1] === 'http' || mode?.usesEnvironment || [mode, section.header, section.defaults?.header].some((line) => line?.conditional);
+    const isConditional = [mode, section.header, section.defaults?.header].some((line) => line?.conditional);
+    return isHttp(section) || mode?.usesEnvironment || isConditional;
   };
-  const httpBackends = new Set(config.sections.filter((section) => section.keyword === 'backend' && modeOf(section)?.words[1] === 'http').map(({ name }) => name));
+  const httpBackends = new Set(config.sections.filter(({ keyword }) => keyword === 'backend').filter(isHttp).map(({ name }) => name));
 
   for (const frontend of config.sections.filter(isFrontend)) {
     const choice = choiceOf(frontend);
     if (!mayBeHttp(frontend)) {
       if (backendNames(frontend).some((name) => httpBackends.has(name))) {
-        findings.warn(`config line ${frontend.header.line}: "${frontend.name}" is in TCP mode but has an HTTP backend, so a rollout can fail requests on its kept-alive connections. Give it "mode http".`);
+        findings.warn(
+          `config line ${frontend.header.line}: "${frontend.name}" is in TCP mode but has an HTTP backend, `
+          + 'so a rollout can fail requests on its kept-alive connections.',
+          'Give it "mode http".',
+        );
       }
     } else if (choice?.words[0] === 'no') {
-      findings.warn(`config line ${choice.line}: with "no option ${IDLE_CLOSE}", a rollout can fail requests on kept-alive connections. Remove the line.`);
+      findings.warn(
+        `config line ${choice.line}: with "no option ${IDLE_CLOSE}", a rollout can fail requests on kept-alive connections.`,
+        'Remove the line.',
+      );
     } else if (!choice || choice.conditional) {
       edits.addAfter(frontend.header, `option ${IDLE_CLOSE}`);
     }
   }
 
   for (const { line } of globalDirectives(config, 'close-spread-time').filter(({ words }) => words[1] === 'infinite')) {
-    findings.warn(`config line ${line}: with "close-spread-time infinite", kept-alive connections stay open until hard-stop-after cuts them. Remove the line.`);
+    findings.warn(
+      `config line ${line}: with "close-spread-time infinite", kept-alive connections stay open until hard-stop-after cuts them.`,
+      'Remove the line.',
+    );
   }
+}
+
+function isIdleCloseChoice(directive: Directive): boolean {
+  return begins(directive, 'option', IDLE_CLOSE) || begins(directive, 'no', 'option', IDLE_CLOSE);
 }
 
 /** A stop closes HAProxy's own listeners at once, so the last request of a kept-alive client cannot pass through one. */
@@ -73,6 +99,9 @@ export function warnOfHttpHops(config: HaproxyConfig, listeners: Listeners, find
   const hop = config.sections.filter((section) => modeOf(section)?.words[1] === 'http').flatMap((section) => section.directives)
     .find((directive) => begins(directive, 'server') && isOwn(directive.words[2] ?? ''));
   if (hop) {
-    findings.warn(`config line ${hop.line} sends HTTP requests back to this HAProxy, so a rollout can fail requests on kept-alive connections. Make the hop in TCP mode, or merge the two frontends.`);
+    findings.warn(
+      `config line ${hop.line} sends HTTP requests back to this HAProxy, so a rollout can fail requests on kept-alive connections.`,
+      'Make the hop in TCP mode, or merge the two frontends.',
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { groupBy } from '../core/collections';
+import { groupBy, sortedBy } from '../core/collections';
 
 /** The data of one ConfigMap. */
 export type Share = Record<string, string>;
@@ -9,7 +9,7 @@ export function partName(file: string, share: number): string {
 
 /** The files that shares hold. */
 export function joinShares(shares: Share[]): Record<string, string> {
-  const parts = shares.flatMap((share) => Object.entries(share)).sort(([a], [b]) => (a < b ? -1 : 1));
+  const parts = sortedBy(shares.flatMap((share) => Object.entries(share)), ([key]) => key);
   const fileOf = ([key]: [string, string]): string => key.replace(/\.part-[0-9]{4}$/, '');
   return Object.fromEntries(groupBy(parts, fileOf).map((own) => [fileOf(own[0]), own.map(([, text]) => text).join('')]));
 }

@@ -1,9 +1,9 @@
 import { isIP } from 'net';
 import { ConfigEdits } from './config-edits';
 import { Findings } from '../core/findings';
-import { Listeners } from '../haproxy-cfg/listeners';
+import { Listeners, PortListener } from '../haproxy-cfg/listeners';
 import { begins, Directive, globalDirectives, HaproxyConfig } from '../haproxy-cfg/parse';
-import { socketPath } from '../haproxy-cfg/values';
+import { socketPath, withoutBrackets } from '../haproxy-cfg/values';
 
 /** Directives from a config written for a host. In a `restricted` pod they stop HAProxy from starting or reloading. */
 const HOST_ONLY = ['chroot', 'user', 'group', 'uid', 'gid', 'pidfile', 'grace'];
@@ -22,22 +22,36 @@ export function adaptHostSettings(config: HaproxyConfig, listeners: Listeners, e
   for (const directive of directives) {
     const { line, words } = directive;
     if (chroot && begins(directive, 'server') && socketPath(words[2] ?? '')) {
-      findings.error(`config line ${line}: this socket's path is relative to the chroot on line ${chroot.line}, and a pod has no chroot. Remove the chroot, and write the whole path.`);
+      findings.error(
+        `config line ${line}: this socket's path is relative to the chroot on line ${chroot.line}, and a pod has no chroot.`,
+        'Remove the chroot, and write the whole path.',
+      );
     }
     if (holdsPassword(directive)) {
-      findings.warn(`config line ${line} holds a password, which will be readable in Git and in a ConfigMap. Write it as "$NAME", and set NAME from a Secret with env.`);
+      findings.warn(
+        `config line ${line} holds a password, which will be readable in Git and in a ConfigMap.`,
+        'Write it as "$NAME", and set NAME from a Secret with env.',
+      );
     }
   }
 
-  const fixed = listeners.ports.find(({ host, loopback }) => !loopback && isIP(host.replace(/[[\]]/g, '')) && /[1-9a-f]/i.test(host));
+  const fixed = listeners.ports.find(hasFixedAddress);
   if (fixed) {
-    findings.warn(`config line ${fixed.directive.line} binds ${fixed.host}, an address that a pod will not have, so HAProxy will not start. Write "bind :${fixed.firstPort}".`);
+    findings.warn(
+      `config line ${fixed.directive.line} binds ${fixed.host}, an address that a pod will not have, so HAProxy will not start.`,
+      `Write "bind :${fixed.firstPort}".`,
+    );
   }
 
   const syslog = directives.find((directive) => begins(directive, 'log', '/dev/log'));
   if (syslog) {
     findings.warn(`config line ${syslog.line}: a pod has no /dev/log, so these logs are lost. Use "log stdout format raw local0".`);
   }
+}
+
+/** Whether it binds one IP address, and not loopback or a wildcard, which is all zeros. */
+function hasFixedAddress({ host, loopback }: PortListener): boolean {
+  return !loopback && isIP(withoutBrackets(host)) !== 0 && /[1-9a-f]/i.test(host);
 }
 
 function holdsPassword(directive: Directive): boolean {

@@ -64,7 +64,7 @@ export function addMetrics(
 ): Metrics | undefined {
   const monitor = input.get('serviceMonitor');
   if (input.get('enabled').flag() === false) {
-    [input.get('port'), monitor].forEach((setting) => setting.forbid(`Remove it, or remove ${input.path}.enabled.`));
+    input.forbidKeys(['port', 'serviceMonitor'], `Remove it, or remove ${input.path}.enabled.`);
     return undefined;
   }
   const port = input.get('port').integer(1024, 65535) ?? DEFAULT_METRICS_PORT;

@@ -2,6 +2,9 @@ import type { k8s } from 'cdk8s-plus-30';
 import { repeated } from '../core/collections';
 import { kube } from '../core/plus';
 
+const UNKNOWN_FIELD_REMEDY = 'Check its spelling, use k8s.Quantity or k8s.IntOrString where one is due, '
+  + 'or add a newer field with a JSON patch.';
+
 /** What the API server would refuse in a pod that mixes the user's parts with ours. */
 export function podSpecErrors(spec: k8s.PodSpec): string[] {
   const containers = [...spec.containers, ...spec.initContainers ?? []];
@@ -20,7 +23,7 @@ export function podSpecErrors(spec: k8s.PodSpec): string[] {
         .map((name) => `The variable "${name}" is set twice. Remove it from env.`),
     ]),
     ...droppedFields(spec, kube.KubePod.manifest({ spec }).spec, 'spec')
-      .map((path) => `The pod's ${path} would be left out, because cdk8s-plus-30 does not know it in that form. Check its spelling, use k8s.Quantity or k8s.IntOrString where one is due, or add a newer field with a JSON patch.`),
+      .map((path) => `The pod's ${path} would be left out, because cdk8s-plus-30 does not know it in that form. ${UNKNOWN_FIELD_REMEDY}`),
   ];
 }
 
@@ -37,6 +40,8 @@ function droppedFields(given: unknown, rendered: any, path: string): string[] {
   }
   // Rendering restores the capitals of names such as hostIP.
   const renderedKeys = new Map(Object.keys(rendered).map((key) => [key.toLowerCase(), key]));
-  return Object.entries(given).flatMap(([key, value]) =>
-    droppedFields(value, rendered[renderedKeys.get(key.toLowerCase()) ?? key], Array.isArray(given) ? `${path}[${value?.name ?? key}]` : `${path}.${key}`));
+  return Object.entries(given).flatMap(([key, value]) => {
+    const step = Array.isArray(given) ? `[${value?.name ?? key}]` : `.${key}`;
+    return droppedFields(value, rendered[renderedKeys.get(key.toLowerCase()) ?? key], path + step);
+  });
 }

@@ -1,6 +1,7 @@
-import type { k8s } from 'cdk8s-plus-30';
 import { METRICS_PORT_NAME } from './metrics';
+import { fieldVariable } from './pod';
 import { Port } from './service';
+import { unique } from '../core/collections';
 import { Findings } from '../core/findings';
 import { Listeners, listenersOn } from '../haproxy-cfg/listeners';
 import { backendNames, begins, Directive, HaproxyConfig, inheritedLookup, modeLookup } from '../haproxy-cfg/parse';
@@ -9,7 +10,7 @@ export const HEALTH_PORT_NAME = 'health';
 export const HEALTH_PATH = '/healthz';
 
 /** Binding the pod's own address works in IPv4 and IPv6 clusters alike, which no wildcard address does. */
-export const POD_IP_VARIABLE: k8s.EnvVar = { name: 'HAPROXY_POD_IP', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'status.podIP' } } };
+export const POD_IP_VARIABLE = fieldVariable('HAPROXY_POD_IP', 'status.podIP');
 
 /** A port that the pod serves but the public Service must never have. */
 export interface PrivatePort {
@@ -41,22 +42,26 @@ export function checkPrivatePorts(
   privatePorts: PrivatePort[], ports: Port[], listeners: Listeners, sidecarPorts: number[], findings: Findings,
 ): void {
   for (const own of privatePorts) {
+    const useFreePort = `Set ${own.prop} to a free port.`;
     if (sidecarPorts.includes(own.port)) {
-      findings.error(`A sidecar has port ${own.port}, which is the pod's ${own.name} port. Set ${own.prop} to a free port.`);
+      findings.error(`A sidecar has port ${own.port}, which is the pod's ${own.name} port.`, useFreePort);
     }
     for (const other of privatePorts.slice(0, privatePorts.indexOf(own)).filter(({ port }) => port === own.port)) {
       findings.error(`${own.prop} and ${other.prop} are both ${own.port}. Change one of them.`);
     }
     // HAProxy would bind the port twice without complaint, and the kernel would share the connections out.
     for (const { directive } of listenersOn(listeners, own.port, 'TCP')) {
-      findings.error(`config line ${directive.line} binds port ${own.port}, which is the pod's ${own.name} port. Set ${own.prop} to a free port.`);
+      findings.error(`config line ${directive.line} binds port ${own.port}, which is the pod's ${own.name} port.`, useFreePort);
     }
     for (const port of ports) {
       if (port.name === own.name) {
         findings.error(`${port.path}.name is "${port.name}", which names the pod's private ${own.name} port. Choose another name.`);
       }
       if (port.containerPort === own.port && port.protocol === 'TCP') {
-        findings.error(`${port.path} leads to port ${own.port}, the pod's private ${own.name} port, which must not be on the public Service. Remove it, or set ${own.prop} to another port.`);
+        findings.error(
+          `${port.path} leads to port ${own.port}, the pod's private ${own.name} port, which must not be on the public Service.`,
+          `Remove it, or set ${own.prop} to another port.`,
+        );
       }
     }
   }
@@ -67,29 +72,47 @@ export function checkPrivatePorts(
  *
  * No probe would catch the first: the new pods would turn ready, replace the old ones and refuse every connection.
  */
-export function checkPublicPorts(ports: Port[], config: HaproxyConfig, listeners: Listeners, sidecarPorts: number[], findings: Findings): void {
+export function checkPublicPorts(
+  ports: Port[], config: HaproxyConfig, listeners: Listeners, sidecarPorts: number[], findings: Findings,
+): void {
   const statsOf = inheritedLookup(config, servesStats);
   const modeOf = modeLookup(config);
   const backends = new Map(config.sections.filter(({ keyword }) => keyword === 'backend').map((section) => [section.name, section]));
 
   for (const port of ports) {
-    const bound = listenersOn(listeners, port.containerPort, port.protocol);
-    const reachable = bound.filter((listener) => !listener.loopback);
+    const reachable = listenersOn(listeners, port.containerPort, port.protocol).filter((listener) => !listener.loopback);
     if (reachable.length === 0 && !listeners.incomplete && !sidecarPorts.includes(port.containerPort)) {
-      const others = [...new Set(listeners.ports.filter((listener) => !listener.loopback).map((listener) => listener.firstPort))];
-      findings.error(bound.length > 0
-        ? `${port.path} leads to port ${port.containerPort}, which config line ${bound[0].directive.line} binds on loopback only. Write "bind :${port.containerPort}".`
-        : `${port.path} leads to port ${port.containerPort}/${port.protocol}, which the config does not bind. Add a bind line for it${others.length ? `, or set containerPort to one that it binds: ${others.slice(0, 10).join(', ')}` : ''}.`);
+      rejectUnreachable(port, listeners, findings);
     }
     for (const { section, directive } of reachable) {
       const reached = [section, ...backendNames(section).flatMap((name) => backends.get(name) ?? [])]
         .filter((proxy) => modeOf(proxy)?.words[1] !== 'tcp');
       const exposed = begins(directive, 'stats', 'socket') ? directive : reached.map(statsOf).find(Boolean);
       if (exposed) {
-        findings.error(`${port.path} would put the stats, metrics or Runtime API of config line ${exposed.line} on the public Service. Serve them on a port that is not in ports; the metrics Service already has /stats and /metrics.`);
+        findings.error(
+          `${port.path} would put the stats, metrics or Runtime API of config line ${exposed.line} on the public Service.`,
+          'Serve them on a port that is not in ports; the metrics Service already has /stats and /metrics.',
+        );
       }
     }
   }
+}
+
+function rejectUnreachable({ path, containerPort, protocol }: Port, listeners: Listeners, findings: Findings): void {
+  const [onLoopback] = listenersOn(listeners, containerPort, protocol);
+  if (onLoopback) {
+    findings.error(
+      `${path} leads to port ${containerPort}, which config line ${onLoopback.directive.line} binds on loopback only.`,
+      `Write "bind :${containerPort}".`,
+    );
+    return;
+  }
+  const others = unique(listeners.ports.filter(({ loopback }) => !loopback).map(({ firstPort }) => firstPort));
+  const orUseAnother = others.length > 0 ? `, or set containerPort to one that it binds: ${others.slice(0, 10).join(', ')}` : '';
+  findings.error(
+    `${path} leads to port ${containerPort}/${protocol}, which the config does not bind.`,
+    `Add a bind line for it${orUseAnother}.`,
+  );
 }
 
 function servesStats(directive: Directive): boolean {

@@ -21,7 +21,9 @@ export function allow(apiGroup: string, resources: string[], verbs: string[]): k
  *
  * @param existingAccount the user's own; without it, one is added
  */
-export function addRights(scope: Construct, metadata: Metadata, rights: Rights, existingAccount: string | undefined, findings: Findings): string {
+export function addRights(
+  scope: Construct, metadata: Metadata, rights: Rights, existingAccount: string | undefined, findings: Findings,
+): string {
   const name = existingAccount ?? addObject(scope, 'ServiceAccount', findings, kube.KubeServiceAccount.manifest({ metadata })).name;
   const subjects = [{ kind: 'ServiceAccount', name, namespace: metadata.namespace }];
   const apiGroup = 'rbac.authorization.k8s.io';
@@ -34,7 +36,9 @@ export function addRights(scope: Construct, metadata: Metadata, rights: Rights, 
   }));
   if (rights.ownNamespace) {
     addObject(scope, 'Role', findings, kube.KubeRole.manifest({ metadata, rules: rights.ownNamespace }));
-    addObject(scope, 'RoleBinding', findings, kube.KubeRoleBinding.manifest({ metadata, subjects, roleRef: { apiGroup, kind: 'Role', name: metadata.name } }));
+    addObject(scope, 'RoleBinding', findings, kube.KubeRoleBinding.manifest({
+      metadata, subjects, roleRef: { apiGroup, kind: 'Role', name: metadata.name },
+    }));
   }
   return name;
 }

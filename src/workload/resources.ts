@@ -19,17 +19,12 @@ export function readResources(input: Input<ContainerResources | undefined>, defa
   const storage = readBounds(input.get('ephemeralStorage'), (size: Input<Size | undefined>) => mebibytes(size, 1));
 
   const memoryLimitMiB = memory.limit ?? memory.request ?? defaultMemoryMiB;
-  const quantities = (cpus: number | undefined, mib: number, storageMiB: number | undefined): Record<string, k8s.Quantity> => ({
-    // In the form that the API server would rewrite them to, so that a diff against the cluster stays empty.
-    ...cpus && { cpu: kube.Quantity.fromString(cpus % 1000 ? `${cpus}m` : `${cpus / 1000}`) },
-    memory: sizeQuantity(mib),
-    ...storageMiB && { 'ephemeral-storage': sizeQuantity(storageMiB) },
-  });
+  const cpuRequestMillis = cpu.request ?? Math.min(DEFAULT_CPU_MILLIS, cpu.limit ?? Infinity);
   return {
     memoryLimitMiB,
     cpuLimitMillis: cpu.limit,
     requirements: {
-      requests: quantities(cpu.request ?? Math.min(DEFAULT_CPU_MILLIS, cpu.limit ?? Infinity), memory.request ?? memoryLimitMiB, storage.request),
+      requests: quantities(cpuRequestMillis, memory.request ?? memoryLimitMiB, storage.request),
       limits: quantities(cpu.limit, memoryLimitMiB, storage.limit),
     },
   };
@@ -63,6 +58,15 @@ function mebibytes(input: Input<Size | undefined>, least: number): number | unde
     return undefined;
   }
   return size && mib(size);
+}
+
+/** In the form that the API server would rewrite them to, so that a diff against the cluster stays empty. */
+function quantities(millis: number | undefined, memoryMiB: number, storageMiB: number | undefined): Record<string, k8s.Quantity> {
+  return {
+    ...millis && { cpu: kube.Quantity.fromString(millis % 1000 ? `${millis}m` : `${millis / 1000}`) },
+    memory: sizeQuantity(memoryMiB),
+    ...storageMiB && { 'ephemeral-storage': sizeQuantity(storageMiB) },
+  };
 }
 
 function sizeQuantity(mib: number): k8s.Quantity {

@@ -2,6 +2,7 @@ import { ApiObject, Duration } from 'cdk8s';
 import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { podSpecErrors } from './pod-checks';
+import { Findings } from '../core/findings';
 import { Input } from '../core/input';
 import { addObject, Metadata } from '../core/objects';
 import { kube } from '../core/plus';
@@ -91,7 +92,6 @@ const EXIT_MARGIN_SECONDS = 5;
 /** Adds a Deployment whose pods are replaced without dropping a request, and the objects that scale and protect it. */
 export function addRollout(scope: Construct, input: Input<RolloutOptions>, workload: Workload): RolloutObjects {
   const { metadata, container } = workload;
-  const selector = { matchLabels: workload.selector };
   const preStopSeconds = readSeconds(input.get('preStopDelay'), Duration.seconds(1)) ?? 5;
   const autoscaling = readAutoscaling(input.get('autoscaling'));
   // A new pod could not start beside the old one that holds the node's port, so the old one must go first.
@@ -110,12 +110,13 @@ export function addRollout(scope: Construct, input: Input<RolloutOptions>, workl
   };
   podSpecErrors(podSpec).forEach((error) => input.findings.error(error));
 
+  const minReadySeconds = readSeconds(input.get('minReady'), Duration.seconds(0)) ?? 5;
   const deployment = addObject(scope, 'Resource', input.findings, kube.KubeDeployment.manifest({
     metadata,
     spec: {
       replicas,
-      selector,
-      minReadySeconds: (readSeconds(input.get('minReady'), Duration.seconds(0)) ?? 5) || undefined,
+      selector: { matchLabels: workload.selector },
+      minReadySeconds: minReadySeconds || undefined,
       strategy: {
         type: 'RollingUpdate',
         rollingUpdate: { maxSurge: kube.IntOrString.fromNumber(surge), maxUnavailable: kube.IntOrString.fromNumber(1 - surge) },
@@ -124,28 +125,38 @@ export function addRollout(scope: Construct, input: Input<RolloutOptions>, workl
     },
   }));
 
-  const disruptionBudget = input.get('disruptionBudget').flag() === false ? undefined
-    : addObject(scope, 'DisruptionBudget', input.findings, kube.KubePodDisruptionBudget.manifest({
-      metadata,
-      // Not minAvailable: 1, which would forbid every eviction at one replica.
-      spec: { selector, maxUnavailable: kube.IntOrString.fromNumber(1), unhealthyPodEvictionPolicy: 'AlwaysAllow' },
-    }));
+  const hasBudget = input.get('disruptionBudget').flag() ?? true;
+  return {
+    deployment,
+    disruptionBudget: hasBudget ? addDisruptionBudget(scope, workload, input.findings) : undefined,
+    autoscaler: autoscaling && addAutoscaler(scope, workload, autoscaling, input.findings),
+  };
+}
 
-  const autoscaler = autoscaling && addObject(scope, 'Autoscaler', input.findings, kube.KubeHorizontalPodAutoscalerV2.manifest({
+function addDisruptionBudget(scope: Construct, { metadata, selector }: Workload, findings: Findings): ApiObject {
+  return addObject(scope, 'DisruptionBudget', findings, kube.KubePodDisruptionBudget.manifest({
+    metadata,
+    spec: {
+      selector: { matchLabels: selector },
+      // Not minAvailable: 1, which would forbid every eviction at one replica.
+      maxUnavailable: kube.IntOrString.fromNumber(1),
+      unhealthyPodEvictionPolicy: 'AlwaysAllow',
+    },
+  }));
+}
+
+function addAutoscaler(scope: Construct, { metadata, container }: Workload, options: AutoscalingOptions, findings: Findings): ApiObject {
+  const target = { type: 'Utilization', averageUtilization: options.targetCpuPercent };
+  return addObject(scope, 'Autoscaler', findings, kube.KubeHorizontalPodAutoscalerV2.manifest({
     metadata,
     spec: {
       scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: metadata.name },
-      minReplicas: autoscaling.minReplicas,
-      maxReplicas: autoscaling.maxReplicas,
+      minReplicas: options.minReplicas,
+      maxReplicas: options.maxReplicas,
       // By container, so that a sidecar with no CPU request cannot switch scaling off.
-      metrics: [{
-        type: 'ContainerResource',
-        containerResource: { name: 'cpu', container: container.name, target: { type: 'Utilization', averageUtilization: autoscaling.targetCpuPercent } },
-      }],
+      metrics: [{ type: 'ContainerResource', containerResource: { name: 'cpu', container: container.name, target } }],
     },
   }));
-
-  return { deployment, disruptionBudget, autoscaler };
 }
 
 function readSeconds(input: Input<Duration | undefined>, least: Duration): number | undefined {

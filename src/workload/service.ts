@@ -113,7 +113,8 @@ export interface Port extends Omit<PublicPort, 'protocol'> {
   readonly path: string;
 }
 
-export const PORT_NAME = textFormat(/^(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/, 15, 'up to 15 lower-case letters, digits and single dashes, with at least one letter');
+export const PORT_NAME = textFormat(/^(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/, 15,
+  'up to 15 lower-case letters, digits and single dashes, with at least one letter');
 
 export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
   const ports = input.someItems("List at least one, such as { name: 'http', port: 80, containerPort: 8080 }.", 100).flatMap((item) => {
@@ -154,7 +155,7 @@ export function addService(scope: Construct, id: string, input: Input<PublicServ
     ports.filter((port) => port.nodePort).forEach((port) => input.findings.error(`${port.path}.nodePort is ${port.nodePort}. ${remedy}`));
   }
   if (type !== 'LoadBalancer') {
-    (['loadBalancerClass', 'loadBalancerIp'] as const).forEach((key) => input.get(key).forbid(`That needs ${input.path}.serviceType to be LoadBalancer.`));
+    input.forbidKeys(['loadBalancerClass', 'loadBalancerIp'], `That needs ${input.path}.serviceType to be LoadBalancer.`);
     input.get('loadBalancerSourceRanges').forbid(`Only a load balancer enforces it: set ${input.path}.serviceType to LoadBalancer.`);
   }
   const sourceRanges = input.get('loadBalancerSourceRanges');
@@ -208,6 +209,8 @@ export function readPortNumbers(input: Input<Record<string, number> | undefined>
     const number = names.includes(name) ? entry.port() : entry.reject(`The public ports are ${names.join(', ')}.`);
     return number ? [[name, number]] : [];
   });
-  repeated(numbers.map(([, number]) => number)).forEach((number) => input.findings.error(`${input.path} has ${number} twice. Give each port its own.`));
+  for (const number of repeated(numbers.map(([, port]) => port))) {
+    input.findings.error(`${input.path} has ${number} twice. Give each port its own.`);
+  }
   return new Map(numbers);
 }

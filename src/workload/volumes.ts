@@ -33,28 +33,31 @@ export interface VolumePlan {
 
 export function planVolumes(needs: VolumeNeeds, pod: PodSettings, findings: Findings): VolumePlan {
   const userMounts = pod.container.volumeMounts ?? [];
-  const isUserMounted = (path: string): boolean => userMounts.some((mount) => `${path}/`.startsWith(posix.join(mount.mountPath, '/')));
+  const isUserMounted = (path: string): boolean => userMounts.some(({ mountPath }) => `${path}/`.startsWith(posix.join(mountPath, '/')));
   // In memory, because the cluster autoscaler will not evict a pod that has a volume on the node's disk.
   const inMemory = (name: string): k8s.Volume => ({ name, emptyDir: { medium: 'Memory' } });
 
   const volumes = [inMemory('haproxy-conf'), inMemory('haproxy-scratch')];
-  const shared = scratchDirectories(needs.sockets, findings, isUserMounted).map((mountPath): k8s.VolumeMount => ({ name: 'haproxy-scratch', mountPath }));
+  const shared: k8s.VolumeMount[] = scratchDirectories(needs.sockets, findings, isUserMounted)
+    .map((mountPath) => ({ name: 'haproxy-scratch', mountPath }));
+  const ownDirectories = [CONFIG_DIRECTORY, DECLARED_DIRECTORY];
   if (needs.tlsSecrets.length > 0) {
     volumes.push(certificateVolume(needs.tlsSecrets));
     shared.push({ name: 'haproxy-certs', mountPath: CERTIFICATE_DIRECTORY, readOnly: true });
+    ownDirectories.push(CERTIFICATE_DIRECTORY);
   }
   checkCertificatePaths(needs, findings, isUserMounted);
-  for (const directory of [CONFIG_DIRECTORY, DECLARED_DIRECTORY, ...needs.tlsSecrets.length > 0 ? [CERTIFICATE_DIRECTORY] : []]) {
-    for (const { mountPath } of userMounts.filter((mount) => posix.dirname(mount.mountPath).concat('/').startsWith(`${directory}/`))) {
-      findings.error(`The mount at "${mountPath}" is inside ${directory}, whose content is replaced as a whole. Mount it beside that, such as at /etc/haproxy/${posix.basename(mountPath)}.`);
-    }
-  }
+  ownDirectories.forEach((directory) => rejectMountsInside(directory, userMounts, findings));
   volumes.push(...pod.spec.volumes ?? []);
   shared.push(...userMounts);
 
   return {
     volumes,
-    mounts: [{ name: 'haproxy-declared', mountPath: DECLARED_DIRECTORY, readOnly: true }, { name: 'haproxy-conf', mountPath: CONFIG_DIRECTORY }, ...shared],
+    mounts: [
+      { name: 'haproxy-declared', mountPath: DECLARED_DIRECTORY, readOnly: true },
+      { name: 'haproxy-conf', mountPath: CONFIG_DIRECTORY },
+      ...shared,
+    ],
     checkMounts: [{ name: 'haproxy-declared', mountPath: CONFIG_DIRECTORY, readOnly: true }, ...shared],
     watchedPaths: watchedPaths(volumes, shared, findings),
   };
@@ -73,12 +76,30 @@ function certificateVolume(secrets: string[]): k8s.Volume {
   return { name: 'haproxy-certs', projected: { defaultMode: 0o440, sources } };
 }
 
+function rejectMountsInside(directory: string, mounts: k8s.VolumeMount[], findings: Findings): void {
+  for (const { mountPath } of mounts.filter((mount) => isWithin(posix.dirname(mount.mountPath), directory))) {
+    findings.error(
+      `The mount at "${mountPath}" is inside ${directory}, whose content is replaced as a whole.`,
+      `Mount it beside that, such as at /etc/haproxy/${posix.basename(mountPath)}.`,
+    );
+  }
+}
+
+/** Whether a path is the directory, or something below it. */
+function isWithin(path: string, directory: string): boolean {
+  return `${path}/`.startsWith(`${directory}/`);
+}
+
 function checkCertificatePaths(needs: VolumeNeeds, findings: Findings, isUserMounted: (path: string) => boolean): void {
   const provided = new Set(needs.tlsSecrets.flatMap((name) => ['', `${name}.pem`, `${name}.pem.key`]));
-  for (const { words, line } of needs.config.sections.flatMap((section) => section.directives).filter((directive) => !directive.usesEnvironment)) {
-    for (const path of words.filter((word) => `${word}/`.startsWith(`${CERTIFICATE_DIRECTORY}/`) && !isUserMounted(word))) {
+  const directives = needs.config.sections.flatMap((section) => section.directives);
+  for (const { words, line } of directives.filter(({ usesEnvironment }) => !usesEnvironment)) {
+    for (const path of words.filter((word) => isWithin(word, CERTIFICATE_DIRECTORY) && !isUserMounted(word))) {
       if (!provided.has(posix.relative(CERTIFICATE_DIRECTORY, path))) {
-        findings.error(`config line ${line} reads "${path}", which nothing provides. A Secret in tlsSecrets appears as ${CERTIFICATE_DIRECTORY}/<name>.pem.`);
+        findings.error(
+          `config line ${line} reads "${path}", which nothing provides.`,
+          `A Secret in tlsSecrets appears as ${CERTIFICATE_DIRECTORY}/<name>.pem.`,
+        );
       }
     }
   }
@@ -91,7 +112,10 @@ function scratchDirectories(sockets: SocketListener[], findings: Findings, isUse
     if (SCRATCH_DIRECTORY.test(posix.dirname(path))) {
       directories.push(posix.dirname(path));
     } else {
-      findings.error(`config line ${directive.line} makes a socket at "${path}", where the pod cannot write. Put it under /run, or mount a volume there.`);
+      findings.error(
+        `config line ${directive.line} makes a socket at "${path}", where the pod cannot write.`,
+        'Put it under /run, or mount a volume there.',
+      );
     }
   }
   return sortedUnique(directories).filter((directory) => !isUserMounted(directory));
@@ -105,7 +129,10 @@ function watchedPaths(volumes: k8s.Volume[], mounts: k8s.VolumeMount[], findings
     .map(({ name }) => name));
   return mounts.filter((mount) => changing.has(mount.name)).flatMap((mount) => {
     if (mount.subPath ?? mount.subPathExpr) {
-      findings.warn(`The mount at "${mount.mountPath}" has a subPath, so Kubernetes never updates it and a renewed certificate there is missed. Mount the whole volume.`);
+      findings.warn(
+        `The mount at "${mount.mountPath}" has a subPath, so Kubernetes never updates it and a renewed certificate there is missed.`,
+        'Mount the whole volume.',
+      );
       return [];
     }
     return [mount.mountPath];

@@ -5,7 +5,7 @@ import { haproxyContainers } from './containers';
 import { readHardStop } from './drain';
 import { ConfigChangeStrategy, HaproxyWorkloadOptions } from './haproxy-deployment-props';
 import { addMetrics, METRICS_PORT_NAME } from './metrics';
-import { LOW_PORTS_SYSCTL, PodSettings, readPodSettings } from './pod';
+import { LOW_PORTS_SYSCTL, PodSettings, readPodSettings, selectorLabels } from './pod';
 import { renderPodConfig } from './pod-config';
 import { checkPrivatePorts, checkPublicPorts, HEALTH_PORT_NAME, PrivatePort } from './private-listeners';
 import { addRollout, RolloutObjects } from './rollout';
@@ -46,16 +46,12 @@ export interface WorkloadObjects extends RolloutObjects {
 }
 
 export function readWorkloadSettings(scope: Construct, input: Input<HaproxyWorkloadOptions>, name: string): WorkloadSettings {
-  // A Deployment's selector is immutable, so these must never change.
-  const selector = {
-    'app.kubernetes.io/name': 'haproxy',
-    'app.kubernetes.io/instance': name,
-    'app.kubernetes.io/component': 'proxy',
-  };
+  const selector = selectorLabels('haproxy', name, 'proxy');
   const namespace = readNamespace(input.get('namespace'), scope);
   const release = HaproxyRelease._read(input);
   const { labels, annotations } = readMetadataOptions(input);
-  return { metadata: { name, namespace, labels: { ...selector, ...labels }, annotations }, selector, release, pod: readPodSettings(input, selector) };
+  const metadata = { name, namespace, labels: { ...selector, ...labels }, annotations };
+  return { metadata, selector, release, pod: readPodSettings(input, selector) };
 }
 
 /** Adds the HAProxy pods and all that they need, but for the Services that lead to them. */
@@ -82,7 +78,8 @@ export function addWorkload(
   }
 
   const hardStop = readHardStop(input.get('hardStopAfter'), config, reloadsInPlace ? Duration.minutes(30) : Duration.seconds(60));
-  const podConfig = renderPodConfig(config, { release, resources: pod.resources, listeners, hardStop, privatePorts, reloadsInPlace }, findings);
+  const configSettings = { release, resources: pod.resources, listeners, hardStop, privatePorts, reloadsInPlace };
+  const podConfig = renderPodConfig(config, configSettings, findings);
   const shares = splitIntoConfigMaps({ [CONFIG_FILE]: podConfig, ...content.files }, metadata, findings);
   const preparation = {
     commands: [...shares.length > 1 ? joinParts() : [], ...content.preparation?.commands ?? []],
@@ -95,8 +92,8 @@ export function addWorkload(
     ...privatePorts.map(({ name, port }) => ({ name, containerPort: port, protocol: 'TCP' })),
   ]);
   const initContainers = [...pod.spec.initContainers ?? [], containers.check];
-  const configMaps = addConfigMaps(scope, findings, metadata, shares,
-    reloadsInPlace ? [containers.main, initContainers, volumes.volumes, listeners.addresses, shares.length] : undefined);
+  const podIdentity = [containers.main, initContainers, volumes.volumes, listeners.addresses, shares.length];
+  const configMaps = addConfigMaps(scope, metadata, shares, reloadsInPlace ? podIdentity : undefined, findings);
   const bindsLowPort = listeners.incomplete || listeners.ports.some((listener) => listener.firstPort < FIRST_UNPRIVILEGED_PORT);
 
   const rollout = addRollout(scope, input, {
