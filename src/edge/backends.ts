@@ -1,9 +1,9 @@
-import { isWildcard } from './hosts';
 import { backendName, HTTP_DEFAULTS, NOT_FOUND_BODY, PRIVATE_SIDE, TCP_DEFAULTS } from './names';
 import { ServerContext, serverLines } from './servers';
 import { EdgeSettings } from './settings';
 import { formatTime } from '../haproxy-cfg/values';
 import { Line, listLines, logText, quote, section } from '../haproxy-cfg/write';
+import { isWildcard } from '../routes/hosts';
 import { Access, Redirect, Route, Rule } from '../routes/model';
 import { prefixChange } from '../routes/paths';
 import { HeaderChanges, UrlRewrite } from '../routes/rule-props';

@@ -1,6 +1,5 @@
 import { addressRules } from './backends';
 import { Certificate, certificateOptions } from './certificates';
-import { isWildcard } from './hosts';
 import {
   ACME_BACKEND, HOP_BACKEND, HTTP_DEFAULTS, HTTP_FRONTEND, NOT_FOUND_BACKEND, PLAIN_SUFFIX, PRIVATE_SIDE, ROUTES_FILE,
   SNI_FRONTEND, TCP_DEFAULTS, tcpPortName,
@@ -12,6 +11,7 @@ import { spoaFrontendLines } from './spoa';
 import { nonEmpty, sortedUnique } from '../core/collections';
 import { shortHash } from '../core/names';
 import { Line, quote, section } from '../haproxy-cfg/write';
+import { isWildcard } from '../routes/hosts';
 import { HttpsRedirect } from '../routes/model';
 import { DEFAULT_REDIRECT_CODE } from '../routes/read-rule';
 

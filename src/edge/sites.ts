@@ -1,11 +1,11 @@
 import { Certificate } from './certificates';
-import { certificateNames } from './hosts';
 import { backendName, hasConditions, NOT_FOUND_BACKEND, routeId, takesAllPaths } from './names';
 import { Flag, HostEntry, pathKey } from './routes-map';
 import { EdgeSettings } from './settings';
 import { groupBy } from '../core/collections';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
+import { certificateNames } from '../routes/hosts';
 import { ANY_HOST, HttpsRedirect, Route, Rule } from '../routes/model';
 import { comparePrecedence } from '../routes/precedence';
 import { DEFAULT_REDIRECT_CODE } from '../routes/read-rule';

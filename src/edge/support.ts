@@ -1,7 +1,7 @@
-import { hostsOverlap } from './hosts';
 import { checkBackends } from './servers';
 import { checkPrivateSide, EdgeSettings } from './settings';
 import { MOST_WORDS } from '../haproxy-cfg/write';
+import { hostsOverlap } from '../routes/hosts';
 import { ANY_HOST, Route } from '../routes/model';
 import { Refuse, refuseIngressAnnotations } from '../routes/target';
 

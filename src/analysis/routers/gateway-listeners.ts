@@ -1,7 +1,7 @@
 import { Inventory } from './inventory';
 import { Doubt, Source } from './router';
-import { hostsOverlap } from '../../edge/hosts';
 import { GATEWAY_GROUP } from '../../gateway/api-versions';
+import { hostsOverlap } from '../../routes/hosts';
 import { KubeObject, listOf, Manifest } from '../manifests';
 
 const ROUTE_KINDS: Record<string, string> = { HTTP: 'HTTPRoute', HTTPS: 'HTTPRoute', TLS: 'TLSRoute' };
