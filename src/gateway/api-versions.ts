@@ -4,9 +4,9 @@ export enum GatewayApiVersion {
   V1_3 = '1.3',
   /** 1.4. TLS passthrough needs its experimental channel. */
   V1_4 = '1.4',
-  /** 1.5. */
+  /** 1.5, which adds ListenerSets. It needs Kubernetes 1.31. */
   V1_5 = '1.5',
-  /** 1.6. */
+  /** 1.6. It needs Kubernetes 1.31. */
   V1_6 = '1.6',
 }
 
@@ -23,7 +23,15 @@ export interface GatewayApi {
 
 // ReferenceGrant is v1beta1 throughout: every release serves that, and not every implementation watches v1.
 const V1_5 = {
-  versions: { GatewayClass: 'v1', Gateway: 'v1', ListenerSet: 'v1', HTTPRoute: 'v1', TLSRoute: 'v1', BackendTLSPolicy: 'v1', ReferenceGrant: 'v1beta1' },
+  versions: {
+    GatewayClass: 'v1',
+    Gateway: 'v1',
+    ListenerSet: 'v1',
+    HTTPRoute: 'v1',
+    TLSRoute: 'v1',
+    BackendTLSPolicy: 'v1',
+    ReferenceGrant: 'v1beta1',
+  },
   redirectCodes: [301, 302, 303, 307, 308],
   hasListenerSets: true,
 };

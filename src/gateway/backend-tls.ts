@@ -53,7 +53,11 @@ function checkAgreement(uses: Use[], use: Use, findings: Findings): void {
   for (const other of uses) {
     const shared = other.backend.port === backend.port || coversAllPorts(backend) || coversAllPorts(other.backend);
     if (shared && settings(other.backend) !== settings(backend)) {
-      findings.error(`${backend.source}.tls differs from that of ${other.backend.source} in ${other.owner.node.path}, but on a Gateway one policy covers the Service "${backend.service}". Make them agree, or use two ports and set portName.`);
+      findings.error(
+        `${backend.source}.tls differs from that of ${other.backend.source} in ${other.owner.node.path}, `
+        + `but on a Gateway one policy covers the Service "${backend.service}".`,
+        'Make them agree, or use two ports and set portName.',
+      );
     }
   }
   const isLike = ({ backend: other }: Use): boolean =>

@@ -15,7 +15,9 @@ import { addRights, allow } from '../workload/rbac';
  *
  * It is a plain Job in an early sync wave and not a hook, so Argo CD waits for it before the controller and its class.
  */
-export function addCrdJob(scope: Construct, settings: ControllerSettings, gatewayApi: GatewayApiVersion | undefined, findings: Findings): ApiObject {
+export function addCrdJob(
+  scope: Construct, settings: ControllerSettings, gatewayApi: GatewayApiVersion | undefined, findings: Findings,
+): ApiObject {
   const { metadata, pod, image } = settings;
   const name = fitName(`${metadata.name}-crds`, 52);
   const labels = { ...metadata.labels, 'app.kubernetes.io/component': 'crds' };
@@ -27,7 +29,10 @@ export function addCrdJob(scope: Construct, settings: ControllerSettings, gatewa
     image,
     imagePullPolicy: pod.container.imagePullPolicy,
     command: ['/usr/local/sbin/hug', flag],
-    resources: { requests: { cpu: kube.Quantity.fromString('100m'), memory: kube.Quantity.fromString('128Mi') }, limits: { memory: kube.Quantity.fromString('512Mi') } },
+    resources: {
+      requests: { cpu: kube.Quantity.fromString('100m'), memory: kube.Quantity.fromString('128Mi') },
+      limits: { memory: kube.Quantity.fromString('512Mi') },
+    },
     securityContext: RESTRICTED_CONTAINER,
     terminationMessagePolicy: 'FallbackToLogsOnError',
   });

@@ -1,7 +1,7 @@
 import { LIST_LIMIT, Part, splitStably } from './split';
-import { concat, groupBy, nonEmpty } from '../core/collections';
+import { chunks, concat, groupBy, nonEmpty } from '../core/collections';
 import { formatTime } from '../haproxy-cfg/values';
-import { Backend, HttpsRedirect, Match, Rule } from '../routes/model';
+import { Backend, HttpsRedirect, Match, Redirect, Rule } from '../routes/model';
 import { matchKey, overlaps, rankKey } from '../routes/precedence';
 import { HeaderChanges, PathType, UrlRewrite } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
@@ -30,12 +30,18 @@ export function httpRuleParts(rules: Rule[], refuse: Refuse): Part<HttpRouteRule
 
   const fits = (groups: Rule[][]): boolean => fitsOneRoute(render(groups.flat()));
   const groups = orderDependentGroups(rules).filter((group) => {
-    if (!fits([group])) {
-      refuse(`${group[0].source} with its ${group.length - 1} ties for "${group[0].match.path}"`, 'only their order tells them apart, and they do not fit in one HTTPRoute', 'Make them exclusive, such as by one header with different values.');
+    const canFit = fits([group]);
+    if (!canFit) {
+      refuse(
+        `${group[0].source} with its ${group.length - 1} ties for "${group[0].match.path}"`,
+        'only their order tells them apart, and they do not fit in one HTTPRoute',
+        'Make them exclusive, such as by one header with different values.',
+      );
     }
-    return fits([group]);
+    return canFit;
   });
-  return splitStably(groups, 'part', (group) => group.map(({ match }) => matchKey(match)).sort()[0], fits).map(({ suffix, items }) => {
+  const keyOf = (group: Rule[]): string => group.map(({ match }) => matchKey(match)).sort()[0];
+  return splitStably(groups, 'part', keyOf, fits).map(({ suffix, items }) => {
     const members = new Set(items.flat());
     return { suffix, items: render(rules.filter((rule) => members.has(rule))) };
   });
@@ -47,12 +53,9 @@ function fitsOneRoute(rules: HttpRouteRule[]): boolean {
 
 /** Redirects just the requests that `rules` match, since other routes may share the host. */
 export function httpsRedirectRules(rules: HttpRouteRule[], redirect: HttpsRedirect): HttpRouteRule[] {
-  const matches = rules.flatMap((rule) => rule.matches);
   const requestRedirect = { scheme: 'https', port: redirect.port === 443 ? undefined : redirect.port, statusCode: redirect.statusCode };
-  return Array.from({ length: Math.ceil(matches.length / MATCHES_PER_RULE) }, (_, index) => ({
-    matches: matches.slice(index * MATCHES_PER_RULE, (index + 1) * MATCHES_PER_RULE),
-    filters: [{ type: 'RequestRedirect', requestRedirect }],
-  }));
+  return chunks(concat(rules.map((rule) => rule.matches)), MATCHES_PER_RULE)
+    .map((matches) => ({ matches, filters: [{ type: 'RequestRedirect', requestRedirect }] }));
 }
 
 export function backendRef({ service, namespace, port, weight }: Backend): object {
@@ -64,10 +67,14 @@ export function backendRef({ service, namespace, port, weight }: Backend): objec
  * HTTPRoutes goes to the older object, so rules that tie for some request must stay together.
  */
 function orderDependentGroups(rules: Rule[]): Rule[][] {
-  return groupBy(rules, ({ match }) => rankKey(match)).flatMap((ties) => ties.reduce((groups: Rule[][], rule) => {
-    const joined = new Set(groups.filter((group) => group.some((other) => overlaps(rule.match, other.match))));
-    return [...groups.filter((group) => !joined.has(group)), [...[...joined].flat(), rule]];
-  }, []));
+  return groupBy(rules, ({ match }) => rankKey(match)).flatMap((ties) => ties.reduce(joinOverlapping, []));
+}
+
+/** Adds a rule, and makes one group of it and all the groups that it overlaps. */
+function joinOverlapping(groups: Rule[][], rule: Rule): Rule[][] {
+  const joined = new Set(groups.filter((group) => group.some((other) => overlaps(rule.match, other.match))));
+  const apart = groups.filter((group) => !joined.has(group));
+  return [...apart, [...concat([...joined]), rule]];
 }
 
 function renderRule(rule: Rule): HttpRouteRule[] {
@@ -79,7 +86,7 @@ function renderRule(rule: Rule): HttpRouteRule[] {
       requestHeaderModifier && { type: 'RequestHeaderModifier', requestHeaderModifier },
       responseHeaderModifier && { type: 'ResponseHeaderModifier', responseHeaderModifier },
       rewrite && { type: 'URLRewrite', urlRewrite: urlChange(rewrite) },
-      redirect && { type: 'RequestRedirect', requestRedirect: { ...urlChange(redirect), scheme: redirect.scheme, port: redirect.port, statusCode: redirect.statusCode } },
+      redirect && { type: 'RequestRedirect', requestRedirect: renderRedirect(redirect) },
     ].filter((filter) => filter !== undefined)),
     backendRefs: nonEmpty(rule.backends.map(backendRef)),
     timeouts: (request ?? backendRequest) ? { request, backendRequest } : undefined,
@@ -90,13 +97,20 @@ function renderRule(rule: Rule): HttpRouteRule[] {
 }
 
 function renderMatches({ pathType, path, methods, headers, query }: Match): object[] {
-  const exact = (fields: Record<string, string>): object[] | undefined => nonEmpty(namesAndValues(fields).map((field) => ({ type: 'Exact', ...field })));
   return (nonEmpty(methods) ?? [undefined]).map((method) => ({
     path: { type: pathType === PathType.EXACT ? 'Exact' : 'PathPrefix', value: path },
     method,
-    headers: exact(headers),
-    queryParams: exact(query),
+    headers: exactMatches(headers),
+    queryParams: exactMatches(query),
   }));
+}
+
+function exactMatches(fields: Record<string, string>): object[] | undefined {
+  return nonEmpty(namesAndValues(fields).map((field) => ({ type: 'Exact', ...field })));
+}
+
+function renderRedirect(redirect: Redirect): object {
+  return { ...urlChange(redirect), scheme: redirect.scheme, port: redirect.port, statusCode: redirect.statusCode };
 }
 
 function headerModifier({ overwrite, add, remove }: Required<HeaderChanges>): object | undefined {

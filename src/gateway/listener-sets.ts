@@ -8,6 +8,7 @@ import { ChartState } from '../core/chart-state';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
+import { isWildcard } from '../routes/hosts';
 
 /*
  * With ListenerSets, each listener for one exact host has a set of its own. So where a listener is depends on nothing
@@ -21,8 +22,9 @@ export interface GatewayName {
 
 const added = new ChartState<Construct>();
 
-export function belongsInSet({ hostname }: Listener): boolean {
-  return hostname !== undefined && !hostname.startsWith('*');
+/** The listener in a set in the given namespace, if it is for one exact host. Any other stays on the Gateway. */
+export function placeInSet(listener: Listener, namespace: string | undefined): Listener {
+  return listener.hostname === undefined || isWildcard(listener.hostname) ? listener : { ...listener, set: { namespace } };
 }
 
 export function gatewayRef({ name, namespace }: GatewayName): object {
@@ -31,7 +33,9 @@ export function gatewayRef({ name, namespace }: GatewayName): object {
 
 /** What a route names in order to attach to one listener. */
 export function listenerRef(gateway: GatewayName, { name, set }: Listener): object {
-  const parent = set ? { group: GATEWAY_GROUP, kind: 'ListenerSet', name: setName(gateway, name), namespace: set.namespace } : gatewayRef(gateway);
+  const parent = set
+    ? { group: GATEWAY_GROUP, kind: 'ListenerSet', name: setName(gateway, name), namespace: set.namespace }
+    : gatewayRef(gateway);
   return { ...parent, sectionName: name };
 }
 
@@ -46,7 +50,8 @@ export function addListenerSet(
   }
   const own = new Construct(scope, name);
   const secrets = listener.secretName ? [{ name: listener.secretName, namespace: listener.secretNamespace }] : [];
-  addGrants(own, api, { name: `${name}.from-${namespace}`, from: { kind: 'ListenerSet', namespace }, toKind: 'Secret', to: secrets }, findings);
+  const from = { kind: 'ListenerSet', namespace } as const;
+  addGrants(own, api, { name: `${name}.from-${namespace}`, from, toKind: 'Secret', to: secrets }, findings);
   addObject(own, 'Resource', findings, {
     ...typeMeta(api, 'ListenerSet'),
     metadata: { name, namespace },

@@ -2,11 +2,14 @@ import { ApiObject, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
 import { GatewayApi, gatewayApi, typeMeta } from './api-versions';
 import { Attachments } from './attachment';
-import { AllowedNamespaces, GatewayImplementationOptions, GatewayProfile, ListenerProtocol, PlatformGatewayAttributes } from './gateway-props';
-import { addGrants } from './grants';
-import { addListenerSet, belongsInSet } from './listener-sets';
 import {
-  HTTP_LISTENER, Listener, listenerErrors, portErrors, readAllowedNamespaces, readListeners, renderListener, renderNamespaces, USUAL_PORTS,
+  AllowedNamespaces, GatewayImplementationOptions, GatewayListener, GatewayProfile, ListenerProtocol, PlatformGatewayAttributes,
+} from './gateway-props';
+import { addGrants } from './grants';
+import { addListenerSet, placeInSet } from './listener-sets';
+import {
+  checkListeners, checkSharedPorts, DefaultPorts, HTTP_LISTENER, Listener, readAllowedNamespaces, readListeners, renderListener,
+  renderNamespaces, USUAL_PORTS,
 } from './listeners';
 import { PlatformGatewayProps } from './platform-gateway-props';
 import { readApi, readProfile } from './profile';
@@ -14,7 +17,7 @@ import { addGatewayRoute, GatewayContext, IPlatformGateway } from './render';
 import { HaproxyUnifiedGateway, unifiedGatewaysOf } from './unified-gateway';
 import { addressClaim, claim } from '../core/cluster-state';
 import { nonEmpty, sortedUnique } from '../core/collections';
-import { Findings } from '../core/findings';
+import { checkAtSynthesis, Findings } from '../core/findings';
 import { IP_ADDRESS, NAMESPACE, OBJECT_NAME } from '../core/formats';
 import { Input } from '../core/input';
 import { addObject, readMetadataOptions, readName, readNamespace } from '../core/objects';
@@ -32,9 +35,17 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
     return new ReferencedGateway(scope, id, attributes);
   }
 
+  /** The name of the Gateway. */
   public readonly name: string;
-  /** @jsii suppress reserved-word */
+
+  /**
+   * The namespace of the Gateway, if the props or the chart name one.
+   *
+   * @jsii suppress reserved-word
+   */
   public readonly namespace?: string;
+
+  /** Names the Gateway in messages. */
   public readonly targetName: string;
 
   /** The Gateway, which is also the default child. */
@@ -55,19 +66,20 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
     this.targetName = targetNameOf(this);
 
     const controller = readController(input);
-    const gatewayClassName = controller?.className ?? readName(input.get('gatewayClassName').required('Name the class, or set controller.'), OBJECT_NAME);
+    const gatewayClassName = controller?.className
+      ?? readName(input.get('gatewayClassName').required('Name the class, or set controller.'), OBJECT_NAME);
     const { profile, api, usesSets } = readImplementation(input, controller);
     checkKubernetesVersion(input.get('kubernetesVersion'), undefined, api.name);
 
     const httpsPort = input.get('httpsPort').port() ?? USUAL_PORTS.HTTPS;
     const ports = { ...USUAL_PORTS, HTTPS: httpsPort, TLS: input.get('passthroughPort').port() ?? httpsPort };
-    const declared = input.get('listeners').isSet ? placed(readListeners(input.get('listeners'), ports, namespace), usesSets, namespace) : [HTTP_LISTENER];
+    const declared = readDeclaredListeners(input.get('listeners'), ports, namespace, usesSets);
     for (const listener of input.get('listeners').items().filter((item) => item.get('protocol').value === ListenerProtocol.HTTPS)) {
       listener.get('secretName').required('Name the Secret that holds the certificate.');
     }
     const allowedNamespaces = readAllowedNamespaces(input.get('allowedNamespaces'));
     const admitted = (): AllowedNamespaces =>
-      allowedNamespaces ?? { names: sortedUnique([namespace, ...this.routeNamespaces].flatMap((one) => one ?? [])) };
+      allowedNamespaces ?? { names: sortedUnique([namespace, ...this.routeNamespaces].filter((one) => one !== undefined)) };
     this.admitsByName = !allowedNamespaces || allowedNamespaces.names !== undefined;
     const attachments = new Attachments({ targetName: this.targetName, declared, portsForNew: ports, allowedNamespaces, usesSets });
     this._context = { gateway: this, api, profile, attachments };
@@ -76,7 +88,8 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
     const { labels, annotations } = readMetadataOptions(input);
     const addresses = sortedUnique(input.get('addresses').texts(IP_ADDRESS, MOST_ADDRESSES));
     if (!namespace && declared.some(({ secretName, secretNamespace }) => secretName && secretNamespace)) {
-      input.get('namespace').reject("A Secret in another namespace needs a ReferenceGrant that names the Gateway's. Set it here or on the chart.");
+      const reason = "A Secret in another namespace needs a ReferenceGrant that names the Gateway's.";
+      input.get('namespace').reject(`${reason} Set it here or on the chart.`);
     }
     this.addCertificatesAndGrants(declared, labels, findings);
     this.gateway = addObject(this, 'Resource', findings, {
@@ -93,17 +106,22 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
     });
     declared.filter(({ set }) => set).forEach((listener) => addListenerSet(this, this, api, listener, admitted, findings));
 
-    // On the root, whose validations run first, so that what this one finds is reported.
-    this.node.root.node.addValidation({ validate: () => this.checkListeners(gatewayClassName, controller, addresses, findings) });
+    checkAtSynthesis(this, () => this.checkFinalListeners(gatewayClassName, controller, addresses, findings));
     input.rejectUnknownKeys();
   }
 
   /** @internal */
   public _addRoute(route: Route, scope: Construct, findings: Findings): void {
     if (route.namespace && !this.namespace) {
-      findings.error(`namespace is "${route.namespace}", but ${this.targetName} has none for the route to refer to. Set the Gateway's or its chart's namespace.`);
+      findings.error(
+        `namespace is "${route.namespace}", but ${this.targetName} has none for the route to refer to.`,
+        "Set the Gateway's or its chart's namespace.",
+      );
     } else if (!route.namespace && this.namespace && (this.admitsByName || route.tls?.secretName)) {
-      findings.error(`namespace is missing, but ${this.targetName} must name it to admit the route or to read its Secret. Set it here or on the chart.`);
+      findings.error(
+        `namespace is missing, but ${this.targetName} must name it to admit the route or to read its Secret.`,
+        'Set it here or on the chart.',
+      );
     }
     this.routeNamespaces.add(route.namespace);
     addGatewayRoute(route, this._context, scope, findings);
@@ -115,30 +133,38 @@ export class PlatformGateway extends Construct implements IPlatformGateway {
         addCertificate(this, { secretName, namespace: secretNamespace, hosts: [hostname], issuer, solver: Solver.GATEWAY }, findings);
       }
     }
+    const onGateway = declared.filter(({ set }) => !set);
     addGrants(this, this._context.api, {
       name: `gateway-${this.name}.from-${this.namespace}`,
       labels,
       from: { kind: 'Gateway', namespace: this.namespace },
       toKind: 'Secret',
-      to: declared.flatMap(({ secretName, secretNamespace, set }) => (secretName && !set ? { name: secretName, namespace: secretNamespace } : [])),
+      to: onGateway.flatMap(({ secretName, secretNamespace }) => (secretName ? { name: secretName, namespace: secretNamespace } : [])),
     }, findings);
   }
 
-  private checkListeners(className: string, controller: HaproxyUnifiedGateway | undefined, addresses: string[], findings: Findings): string[] {
+  private checkFinalListeners(
+    className: string, controller: HaproxyUnifiedGateway | undefined, addresses: string[], findings: Findings,
+  ): void {
     const { attachments: { listeners }, profile } = this._context;
-    // A controller reports these itself, for all its Gateways together.
-    [...listenerErrors(listeners, profile), ...controller ? [] : portErrors(listeners, profile)].forEach((error) => findings.error(error));
-    const [unnamed] = controller ? [] : unifiedGatewaysOf(this, className);
-    if (unnamed) {
-      findings.error(`gatewayClassName is "${className}", the class of ${unnamed.node.path}. Pass that as controller instead, so that routes are written for it and its Service gets the ports.`);
-    }
-    for (const { port, hostname } of listeners) {
-      addresses.forEach((address) => claim(this, `GatewayClass ${className}`, addressClaim(address, port), findings));
-      for (const place of controller ? [`the class "${className}"`] : addresses) {
-        claim(this, this.targetName, `${hostname ? `The host "${hostname}"` : 'Every host'} on port ${port} of ${place}`, findings);
+    checkListeners(listeners, profile, findings);
+    if (!controller) {
+      // A controller reports these itself, for all its Gateways together.
+      checkSharedPorts(listeners, profile, findings);
+      const [unnamed] = unifiedGatewaysOf(this, className);
+      if (unnamed) {
+        findings.error(
+          `gatewayClassName is "${className}", the class of ${unnamed.node.path}.`,
+          'Pass that as controller instead, so that routes are written for it and its Service gets the ports.',
+        );
       }
     }
-    return [];
+    const places = controller ? [`the class "${className}"`] : addresses;
+    for (const { port, hostname } of listeners) {
+      const hosts = hostname ? `The host "${hostname}"` : 'Every host';
+      addresses.forEach((address) => claim(this, `GatewayClass ${className}`, addressClaim(address, port), findings));
+      places.forEach((place) => claim(this, this.targetName, `${hosts} on port ${port} of ${place}`, findings));
+    }
   }
 }
 
@@ -158,7 +184,7 @@ class ReferencedGateway extends Construct implements IPlatformGateway {
     this.namespace = readName(input.get('namespace'), NAMESPACE);
     const targetName = this.targetName = targetNameOf(this);
     const { profile, api, usesSets } = readImplementation(input);
-    const declared = listeners.isSet ? placed(readListeners(listeners, USUAL_PORTS, this.namespace), usesSets, this.namespace) : [HTTP_LISTENER];
+    const declared = readDeclaredListeners(listeners, USUAL_PORTS, this.namespace, usesSets);
     const portsForNew = listeners.isSet && !usesSets ? undefined : USUAL_PORTS;
     this._context = { gateway: this, api, profile, attachments: new Attachments({ targetName, declared, portsForNew, usesSets }) };
     input.rejectUnknownKeys();
@@ -175,9 +201,10 @@ function targetNameOf({ name, namespace }: IPlatformGateway): string {
 }
 
 function readController(input: Input<PlatformGatewayProps>): HaproxyUnifiedGateway | undefined {
-  const controller = input.get('controller').check<HaproxyUnifiedGateway>((value) => typeof value._addListeners === 'function', 'Use a HaproxyUnifiedGateway.');
+  const controller = input.get('controller')
+    .check<HaproxyUnifiedGateway>((value) => typeof value._addListeners === 'function', 'Use a HaproxyUnifiedGateway.');
   if (controller) {
-    (['gatewayClassName', 'profile', 'gatewayApiVersion'] as const).forEach((key) => input.get(key).forbid('The controller decides it. Remove one of the two.'));
+    input.forbidKeys(['gatewayClassName', 'profile', 'gatewayApiVersion'], 'The controller decides it. Remove one of the two.');
     input.get('addresses').forbid("The Gateway has the address of the controller's Service. Set service.loadBalancerIp there.");
   }
   return controller;
@@ -197,8 +224,11 @@ function readImplementation(
   return { profile, api, usesSets: sets.flag() ?? false };
 }
 
-function placed(listeners: Listener[], usesSets: boolean, namespace: string | undefined): Listener[] {
-  return listeners.map((listener) => (usesSets && belongsInSet(listener) ? { ...listener, set: { namespace } } : listener));
+function readDeclaredListeners(
+  input: Input<GatewayListener[] | undefined>, ports: DefaultPorts, namespace: string | undefined, usesSets: boolean,
+): Listener[] {
+  const listeners = input.isSet ? readListeners(input, ports, namespace) : [HTTP_LISTENER];
+  return usesSets ? listeners.map((listener) => placeInSet(listener, namespace)) : listeners;
 }
 
 /** The Gateway's own ListenerSets are in its namespace. */

@@ -5,7 +5,7 @@ import { ChartState } from '../core/chart-state';
 import { nonEmpty } from '../core/collections';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
-import { Route, Rule } from '../routes/model';
+import { Match, Route, Rule } from '../routes/model';
 import { PathType } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
 import { UNIFIED_GATEWAY } from '../versions/controllers';
@@ -45,13 +45,21 @@ export function checkHugSupport(route: Route, refuse: Refuse): void {
   for (const rule of route.rules) {
     const { source, match, redirect } = rule;
     for (const key of (['methods', 'headers', 'query'] as const).filter((field) => nonEmpty(match[field]))) {
-      refuse(`${source}.${key}`, `${HUG} ignores it, and would send every request for "${match.path}" there`, 'Match on the path, or use another implementation.');
+      refuse(
+        `${source}.${key}`,
+        `${HUG} ignores it, and would send every request for "${match.path}" there`,
+        'Match on the path, or use another implementation.',
+      );
     }
     if (rule.requestTimeoutMillis) {
       refuse(`${source}.timeouts.request`, `${HUG} ignores it`, 'Use timeouts.backend.');
     }
     for (const backend of rule.backends.filter(({ tls }) => tls)) {
-      refuse(`${backend.source}.tls`, `${HUG} reads no BackendTLSPolicy, and would connect in plain text`, 'Use tls.passthrough, or another implementation.');
+      refuse(
+        `${backend.source}.tls`,
+        `${HUG} reads no BackendTLSPolicy, and would connect in plain text`,
+        'Use tls.passthrough, or another implementation.',
+      );
     }
     if (redirect && (redirect.host ?? redirect.port) && !redirect.scheme && !route.tls?.redirect) {
       refuse(`${source}.redirect`, `${HUG} cannot keep the request's scheme`, 'Set redirect.scheme to "http" or "https".');
@@ -65,14 +73,29 @@ function checkFilters(rule: Rule, refuse: Refuse): void {
   const field = `${source}.${redirect ? 'redirect' : 'rewrite'}`;
   const { replacePath, replacePrefix } = redirect ?? rewrite ?? {};
   if (replacePrefix && match.path !== '/') {
-    refuse(`${field}.replacePrefix`, `${HUG} can replace "${match.path}" only if it also takes "${match.path}x" for a match`, 'Have the app serve the prefix, or use another implementation.');
+    refuse(
+      `${field}.replacePrefix`,
+      `${HUG} can replace "${match.path}" only if it also takes "${match.path}x" for a match`,
+      'Have the app serve the prefix, or use another implementation.',
+    );
   }
-  const headers = (['requestHeaders', 'responseHeaders'] as const).flatMap((key) => (['overwrite', 'add'] as const)
-    .flatMap((change) => Object.entries(rule[key][change]).map(([name, value]) => [`${source}.${key}.${change}["${name}"]`, name + value])));
-  for (const [path, text] of [[field, replacePath ?? replacePrefix], ...headers]) {
-    if (text && !SAFE_TEXT.test(text)) {
-      refuse(path!, `${HUG} does not quote it, so it could break the config of every route`, 'Use letters, digits and . : / = ; , @ * + ~ & ! - _ only.');
+  checkText(field, replacePath ?? replacePrefix, refuse);
+  for (const key of ['requestHeaders', 'responseHeaders'] as const) {
+    for (const change of ['overwrite', 'add'] as const) {
+      for (const [name, value] of Object.entries(rule[key][change])) {
+        checkText(`${source}.${key}.${change}["${name}"]`, name + value, refuse);
+      }
     }
+  }
+}
+
+function checkText(field: string, text: string | undefined, refuse: Refuse): void {
+  if (text && !SAFE_TEXT.test(text)) {
+    refuse(
+      field,
+      `${HUG} does not quote it, so it could break the config of every route`,
+      'Use letters, digits and . : / = ; , @ * + ~ & ! - _ only.',
+    );
   }
 }
 
@@ -89,14 +112,21 @@ export function compensateForHug(route: Route): Route {
     rules: route.rules.map((rule) => {
       const { match, redirect } = rule;
       const needsScheme = redirect && (redirect.host ?? redirect.port);
-      const isRaw = match.pathType === PathType.PREFIX && match.path !== '/';
       return {
         ...rule,
         redirect: needsScheme ? { ...redirect, scheme: redirect.scheme ?? 'https' } : redirect,
-        spelledAs: isRaw ? [...exactPaths.has(match.path) ? [] : [{ ...match, pathType: PathType.EXACT }], { ...match, path: `${match.path}/` }] : undefined,
+        spelledAs: spellPrefix(match, exactPaths),
       };
     }),
   };
+}
+
+function spellPrefix(match: Match, exactPaths: Set<string>): Match[] | undefined {
+  if (match.pathType !== PathType.PREFIX || match.path === '/') {
+    return undefined;
+  }
+  const below = { ...match, path: `${match.path}/` };
+  return exactPaths.has(match.path) ? [below] : [{ ...match, pathType: PathType.EXACT }, below];
 }
 
 const timeouts = new ChartState<{ rule: Rule; owner: Construct }>();
@@ -109,7 +139,11 @@ export function checkHugNeighbours(route: Route, parts: number, target: Construc
     for (const { namespace = route.namespace, service, port } of rule.backends) {
       const first = timeouts.getOrSet(target, `${target.node.path} ${namespace}/${service}:${port} ${filters}`, { rule, owner });
       if (first.rule.backendTimeoutMillis !== rule.backendTimeoutMillis) {
-        findings.error(`${rule.source}.timeouts.backend differs from that of ${first.rule.source} in ${first.owner.node.path}, but ${HUG} has one timeout for port ${port} of the Service "${service}". Make them agree.`);
+        findings.error(
+          `${rule.source}.timeouts.backend differs from that of ${first.rule.source} in ${first.owner.node.path}, `
+          + `but ${HUG} has one timeout for port ${port} of the Service "${service}".`,
+          'Make them agree.',
+        );
       }
     }
     if (rule.redirect && Object.entries(rule.redirect).some(([key, value]) => value && key !== 'scheme' && key !== 'statusCode')) {
@@ -118,6 +152,9 @@ export function checkHugNeighbours(route: Route, parts: number, target: Construc
   }
   const shared = route.hosts.find((host) => hostOwners.getOrSet(target, `${target.node.path} ${host}`, owner) !== owner || parts > 1);
   if (shared) {
-    findings.warn(`"${shared}" has more than one HTTPRoute, to which ${UNIFIED_GATEWAY.title} 1.0.3 answered with 404. Test your release before traffic moves, or keep the host's rules in one route of up to 16.`);
+    findings.warn(
+      `"${shared}" has more than one HTTPRoute, to which ${UNIFIED_GATEWAY.title} 1.0.3 answered with 404.`,
+      "Test your release before traffic moves, or keep the host's rules in one route of up to 16.",
+    );
   }
 }

@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { GatewayApi, typeMeta } from './api-versions';
-import { Attachments } from './attachment';
+import { Attachments, HostListeners } from './attachment';
 import { addBackendTlsPolicies } from './backend-tls';
 import { GatewayProfile } from './gateway-props';
 import { addGrants } from './grants';
@@ -10,7 +10,7 @@ import { Listener } from './listeners';
 import { checkHugNeighbours, checkHugSupport, compensateForHug } from './profile';
 import { splitStably } from './split';
 import { checkGatewaySupport } from './support';
-import { concat, groupBy, nonEmpty } from '../core/collections';
+import { concat, groupBy, nonEmpty, sortedBy } from '../core/collections';
 import { Findings } from '../core/findings';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
@@ -74,13 +74,15 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
   }
 
   for (const hosts of splitStably(route.hosts, 'hosts', String)) {
-    const listenersOn = (side: 'plain' | 'secure'): Listener[] =>
-      groupBy(concat(hosts.items.map((host) => listeners.get(host)![side])), ({ name }) => name)
-        .map(([first]) => first).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const listenersOn = (side: keyof HostListeners): Listener[] => {
+      const serving = concat(hosts.items.map((host) => listeners.get(host)![side]));
+      return sortedBy(groupBy(serving, nameOf).map(([first]) => first), nameOf);
+    };
     const refsTo = (chosen: Listener[]): object[] => chosen.map((listener) => listenerRef(gateway, listener));
     const add = (routeKind: typeof kind, suffix: string, parentRefs: object[], rules: object[]): void => {
       if (parentRefs.length > MOST_PARENTS) {
-        refuse('hosts', `they are served by ${parentRefs.length} listeners, and a route can name ${MOST_PARENTS}`, 'Spread them over several routes.');
+        const reason = `they are served by ${parentRefs.length} listeners, and a route can name ${MOST_PARENTS}`;
+        refuse('hosts', reason, 'Spread them over several routes.');
       }
       addObject(scope, suffix ? routeKind + suffix : 'Resource', findings, {
         apiVersion: typeMeta(api, routeKind).apiVersion,
@@ -106,6 +108,10 @@ export function addGatewayRoute(declared: Route, context: GatewayContext, scope:
       }
     }
   }
+}
+
+function nameOf({ name }: Listener): string {
+  return name;
 }
 
 /** Adds what a route's HTTPRoutes or TLSRoutes refer to: grants, policies, a Certificate and ListenerSets. */

@@ -7,7 +7,8 @@ import { Refuse, refuseEdgeOnly, refuseIngressAnnotations } from '../routes/targ
 export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refuse): void {
   const checkRedirectCode = (field: string, code: number | undefined): void => {
     if (code && !api.redirectCodes.includes(code)) {
-      refuse(field, `Gateway API ${api.name} has no ${code} redirect`, `Use ${api.redirectCodes.join(' or ')}, or a later gatewayApiVersion.`);
+      const remedy = `Use ${api.redirectCodes.join(' or ')}, or a later gatewayApiVersion.`;
+      refuse(field, `Gateway API ${api.name} has no ${code} redirect`, remedy);
     }
   };
   checkRedirectCode('tls.httpsRedirectCode', route.tls?.redirect?.statusCode);
@@ -16,7 +17,8 @@ export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refus
 
   for (const rule of route.rules) {
     for (const source of rule.access.sources) {
-      refuse(source, 'Gateway API has no way to restrict who gets in', 'Keep this route on an Ingress or an edge, or enforce the restriction in the app.');
+      const remedy = 'Keep this route on an Ingress or an edge, or enforce the restriction in the app.';
+      refuse(source, 'Gateway API has no way to restrict who gets in', remedy);
     }
     if (rule.isRawPrefix) {
       refuse(`${rule.source}.pathType`, 'Gateway API matches a prefix by whole segments', 'Use prefix.');
@@ -51,7 +53,8 @@ function checkBackend(route: Route, { source, namespace, tls, http2 }: Backend, 
     refuse(`${source}.namespace`, `the ReferenceGrant in "${namespace}" must name the route's namespace`, nameTheNamespace);
   }
   if (http2) {
-    refuse(`${source}.http2`, 'a Gateway takes the protocol from the Service', 'Remove it, and set appProtocol to "kubernetes.io/h2c" on the Service\'s port.');
+    const remedy = 'Remove it, and set appProtocol to "kubernetes.io/h2c" on the Service\'s port.';
+    refuse(`${source}.http2`, 'a Gateway takes the protocol from the Service', remedy);
   }
   if (tls?.insecureSkipVerify) {
     refuse(`${source}.tls.insecureSkipVerify`, 'a BackendTLSPolicy always verifies', "Set caConfigMapName to the backend's CA instead.");

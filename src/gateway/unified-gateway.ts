@@ -3,11 +3,11 @@ import { Construct } from 'constructs';
 import { GATEWAY_GROUP, GatewayApiVersion, typeMeta } from './api-versions';
 import { addCrdJob } from './crd-job';
 import { GatewayListener, GatewayProfile, ListenerProtocol } from './gateway-props';
-import { Listener, portErrors, readListeners, USUAL_PORTS } from './listeners';
+import { checkSharedPorts, Listener, readListeners, USUAL_PORTS } from './listeners';
 import { HUG_CONTROLLER_NAME, readApi } from './profile';
 import { claim, ClusterState } from '../core/cluster-state';
 import { groupBy } from '../core/collections';
-import { Findings } from '../core/findings';
+import { checkAtSynthesis, Findings } from '../core/findings';
 import { IP_ADDRESS } from '../core/formats';
 import { Input } from '../core/input';
 import { addClusterObject, setAtSynthesis } from '../core/objects';
@@ -120,13 +120,10 @@ export class HaproxyUnifiedGateway extends Construct {
     }
 
     this.crdJob = addCrdJob(new Construct(this, 'Crds'), settings, installsApi ? api.name : undefined, findings);
+    const syncOptions = installsApi && { 'argocd.argoproj.io/sync-options': 'SkipDryRunOnMissingResource=true' };
     this.gatewayClass = addClusterObject(this, 'Class', findings, {
       ...typeMeta(api, 'GatewayClass'),
-      metadata: {
-        name: className,
-        labels: metadata.labels,
-        annotations: { ...installsApi && { 'argocd.argoproj.io/sync-options': 'SkipDryRunOnMissingResource=true' }, ...metadata.annotations },
-      },
+      metadata: { name: className, labels: metadata.labels, annotations: { ...syncOptions, ...metadata.annotations } },
       spec: { controllerName: HUG_CONTROLLER_NAME },
     });
     this.service = this.addPublicService(input, settings);
@@ -150,10 +147,14 @@ export class HaproxyUnifiedGateway extends Construct {
     this.listenerSources.push(source);
   }
 
+  private get listeners(): Listener[] {
+    return this.listenerSources.flatMap((source) => source());
+  }
+
   /** As the controller would write them. With any others it would rewrite the Service, and could lose its node ports. */
   private get ports(): Port[] {
     const listeners = this.listenerSources.length > 0
-      ? this.listenerSources.flatMap((source) => source())
+      ? this.listeners
       : [ListenerProtocol.HTTP, ListenerProtocol.HTTPS].map((protocol) => ({ protocol, port: USUAL_PORTS[protocol] }));
     return groupBy(listeners, ({ port }) => String(port)).map(([{ protocol, port }]) => {
       const name = `${protocol.toLowerCase()}-${port}`;
@@ -173,19 +174,17 @@ export class HaproxyUnifiedGateway extends Construct {
       const numbers = readPortNumbers(nodePorts, this.ports);
       return this.ports.map((port) => ({ ...port, nodePort: numbers.get(port.name) }));
     };
-    setAtSynthesis(service, '/spec/ports', () => finalPorts().map(({ name, nodePort, port, protocol }) => ({ name, nodePort, port, protocol, targetPort: port })));
+    setAtSynthesis(service, '/spec/ports', () =>
+      finalPorts().map(({ name, nodePort, port, protocol }) => ({ name, nodePort, port, protocol, targetPort: port })));
 
-    // On the root, whose validations run first, so that what this one finds is reported.
-    this.node.root.node.addValidation({
-      validate: () => {
-        const ports = finalPorts();
-        const privatePorts = [...INNER_PORTS, input.get('metrics').get('port').value ?? DEFAULT_METRICS_PORT];
-        claimPorts(this, { ...plan, ports }, options.get('loadBalancerIp').text(IP_ADDRESS), findings);
-        portErrors(this.listenerSources.flatMap((source) => source()), GatewayProfile.HUG_1_0).forEach((error) => findings.error(error));
-        ports.filter(({ port }) => privatePorts.includes(port))
-          .forEach(({ port }) => findings.error(`A listener has port ${port}, which the pod has for its metrics or its peer. Move one of the two.`));
-        return [];
-      },
+    checkAtSynthesis(this, () => {
+      const ports = finalPorts();
+      const privatePorts = [...INNER_PORTS, input.get('metrics').get('port').value ?? DEFAULT_METRICS_PORT];
+      claimPorts(this, { ...plan, ports }, options.get('loadBalancerIp').text(IP_ADDRESS), findings);
+      checkSharedPorts(this.listeners, GatewayProfile.HUG_1_0, findings);
+      for (const { port } of ports.filter((one) => privatePorts.includes(one.port))) {
+        findings.error(`A listener has port ${port}, which the pod has for its metrics or its peer. Move one of the two.`);
+      }
     });
     return service;
   }
