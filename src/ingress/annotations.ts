@@ -10,8 +10,6 @@ export type Settings = Record<string, string>;
 
 export function settingsFor(route: Route, rule: Rule, backend: Backend | undefined): Settings {
   const { access, rewrite, redirect } = rule;
-  const httpsRedirect = route.tls?.redirect;
-  const inherited = route.tls?.inherited;
   const backendSettings = defined({
     'ssl-passthrough': route.tls?.passthrough ? 'true' : undefined,
     'timeout-server': rule.backendTimeoutMillis ? formatTime(rule.backendTimeoutMillis) : undefined,
@@ -23,10 +21,7 @@ export function settingsFor(route: Route, rule: Rule, backend: Backend | undefin
     ...backendSettings,
     // Otherwise every Ingress that names this Service would share one backend, and so these settings.
     'standalone-backend': Object.keys(backendSettings).length > 0 ? 'true' : undefined,
-    // Defaults are written too: the controller redirects whenever an Ingress has TLS hosts, and by default to port 8443.
-    'ssl-redirect': inherited?.isOn && !route.hosts.includes(ANY_HOST) ? undefined : route.tls && String(httpsRedirect !== undefined),
-    'ssl-redirect-port': inherited?.port ? undefined : httpsRedirect && String(httpsRedirect.port ?? 443),
-    'ssl-redirect-code': inherited?.statusCode ? undefined : httpsRedirect?.statusCode.toString(),
+    ...httpsRedirectSettings(route),
     'allow-list': access.allow?.join(','),
     'deny-list': access.deny?.join(','),
     'auth-type': access.basicAuth && 'basic-auth',
@@ -39,6 +34,19 @@ export function settingsFor(route: Route, rule: Rule, backend: Backend | undefin
     'request-set-header': headerLines(rule.requestHeaders.overwrite),
     'response-set-header': headerLines(rule.responseHeaders.overwrite),
   });
+}
+
+/** Defaults are written too: the controller redirects whenever an Ingress has TLS hosts, and by default to port 8443. */
+function httpsRedirectSettings({ tls, hosts }: Route): Partial<Settings> {
+  if (!tls) {
+    return {};
+  }
+  const { redirect, inherited } = tls;
+  return {
+    'ssl-redirect': inherited?.isOn && !hosts.includes(ANY_HOST) ? undefined : String(redirect !== undefined),
+    'ssl-redirect-port': inherited?.port ? undefined : redirect && String(redirect.port ?? 443),
+    'ssl-redirect-code': inherited?.statusCode ? undefined : redirect?.statusCode.toString(),
+  };
 }
 
 /** The controller needs a fixed scheme. A route that redirects to HTTPS first has only one. */

@@ -42,7 +42,10 @@ export interface HaproxyIngressClassProps extends MetadataOptions {
 
 /** An IngressClass for a HAProxy Kubernetes Ingress Controller that is installed by other means. */
 export class HaproxyIngressClass extends Construct implements IHaproxyIngressClass {
+  /** The name of the IngressClass. */
   public readonly className: string;
+
+  /** Names the class in messages. */
   public readonly targetName: string;
 
   /** The IngressClass, which is also the default child. */
@@ -85,7 +88,9 @@ export function readIngressClass(input: Input<IHaproxyIngressClass | undefined>)
   return input.check((value) => typeof value._addRoute === 'function' && value.className !== undefined, remedy);
 }
 
-export function addIngressClass(scope: Construct, id: string, metadata: Metadata, controller: string | undefined, findings: Findings): ApiObject {
+export function addIngressClass(
+  scope: Construct, id: string, metadata: Metadata, controller: string | undefined, findings: Findings,
+): ApiObject {
   return addClusterObject(scope, id, findings, kube.KubeIngressClass.manifest({
     metadata,
     spec: { controller: controller ?? `haproxy.org/ingress-controller/${metadata.name}` },
@@ -128,6 +133,10 @@ function warnOfListsBesidePassthrough(target: IHaproxyIngressClass, route: Route
   }
   if (first.passthrough && first.listed && !first.warned) {
     first.warned = true;
-    findings.warn(`${first.passthrough.node.path} uses TLS passthrough on ${target.targetName}, and ${first.listed.node.path} has an allow or deny list there. Controller 3.2.11 can then stop enforcing such lists over HTTPS. Test your release, or give passthrough a class of its own.`);
+    findings.warn(
+      `${first.passthrough.node.path} uses TLS passthrough on ${target.targetName}, `
+      + `and ${first.listed.node.path} has an allow or deny list there.`,
+      'Controller 3.2.11 can then stop enforcing such lists over HTTPS. Test your release, or give passthrough a class of its own.',
+    );
   }
 }

@@ -11,8 +11,10 @@ import { kube } from '../core/plus';
 import { formatTime } from '../haproxy-cfg/values';
 import { Route } from '../routes/model';
 import { checkKubernetesVersion, INGRESS_CONTROLLER } from '../versions/controllers';
+import { healthProbes } from '../workload/containers';
 import { addController, ControllerSettings, readControllerSettings } from '../workload/controller';
 import { ControllerOptions } from '../workload/controller-props';
+import { HEALTH_PORT_NAME } from '../workload/private-listeners';
 import { allow, READ, Rights } from '../workload/rbac';
 import { addService, Port, readPortNumbers, TrafficPolicy } from '../workload/service';
 
@@ -79,7 +81,10 @@ export class HaproxyIngressController extends Construct implements IHaproxyIngre
     return new ReferencedIngressClass(scope, id, className);
   }
 
+  /** The name of the IngressClass. */
   public readonly className: string;
+
+  /** Names the class in messages. */
   public readonly targetName: string;
 
   /** The Deployment, which is also the default child. For a setting that has no prop, call `addJsonPatch` on it. */
@@ -117,9 +122,6 @@ export class HaproxyIngressController extends Construct implements IHaproxyIngre
     });
 
     const defaultSecret = input.get('defaultTlsSecretName').text(OBJECT_NAME);
-    const health = kube.IntOrString.fromString('health');
-    // It opens the health port only once it has loaded the Ingresses.
-    const httpGet = { path: '/healthz', port: health };
     this.deployment = addController(this, input, settings, {
       rights: RIGHTS,
       args: [
@@ -136,12 +138,11 @@ export class HaproxyIngressController extends Construct implements IHaproxyIngre
       container: {
         ports: [
           ...PORTS.map(({ name, containerPort, protocol }) => ({ name, containerPort, protocol, hostPort: hostPorts.get(name) })),
-          { name: 'health', containerPort: HEALTH_PORT, protocol: 'TCP' },
+          { name: HEALTH_PORT_NAME, containerPort: HEALTH_PORT, protocol: 'TCP' },
         ],
         volumeMounts: ['run', 'tmp'].map((directory) => ({ name: 'scratch', mountPath: `/${directory}`, subPath: directory })),
-        startupProbe: { httpGet, periodSeconds: 1, failureThreshold: 300 },
-        readinessProbe: { httpGet, periodSeconds: 5, timeoutSeconds: 3 },
-        livenessProbe: { tcpSocket: { port: health }, periodSeconds: 10, timeoutSeconds: 3 },
+        // It opens the health port only once it has loaded the Ingresses.
+        ...healthProbes(300),
       },
       volumes: [{ name: 'scratch', emptyDir: { medium: 'Memory', sizeLimit: kube.Quantity.fromString('64Mi') } }],
     });

@@ -43,11 +43,14 @@ export function addIngresses(route: Route, className: string, scope: Construct, 
   const add = (id: string, name: string, members: IngressPath[]): void => {
     const annotations = annotationsFor(route, members[0].settings, name === route.name, findings);
     const manifest = kube.KubeIngress.manifest({
-      metadata: { name, namespace: route.namespace, labels: route.labels, annotations: annotations },
+      metadata: { name, namespace: route.namespace, labels: route.labels, annotations },
       spec: { ingressClassName: className, ...routingOf(route, members.map(({ path }) => path)) },
     });
     if (!fitsClientSideApply(manifest)) {
-      findings.error(`${route.hosts.length} hosts with ${members.length} paths each make the Ingress "${name}" too large for kubectl apply. Spread the hosts over several routes.`);
+      findings.error(
+        `${route.hosts.length} hosts with ${members.length} paths each make the Ingress "${name}" too large for kubectl apply.`,
+        'Spread the hosts over several routes.',
+      );
     }
     addObject(scope, id, findings, manifest);
   };
@@ -77,15 +80,21 @@ function routingOf({ hosts, tls, fallback }: Route, paths: k8s.HttpIngressPath[]
 
 function ingressPath(route: Route, rule: Rule, redirectService: string): IngressPath {
   const backend = rule.backends.find(({ weight }) => weight > 0);
-  const prefixType = rule.isRawPrefix ? 'ImplementationSpecific' : 'Prefix';
   return {
     settings: settingsFor(route, rule, backend),
     path: {
       path: rule.match.path,
-      pathType: rule.match.pathType === PathType.EXACT ? 'Exact' : prefixType,
+      pathType: pathTypeOf(rule),
       backend: { service: { name: backend?.service ?? redirectService, port: { number: backend?.port ?? REDIRECT_SERVICE_PORT } } },
     },
   };
+}
+
+function pathTypeOf({ match, isRawPrefix }: Rule): string {
+  if (match.pathType === PathType.EXACT) {
+    return 'Exact';
+  }
+  return isRawPrefix ? 'ImplementationSpecific' : 'Prefix';
 }
 
 function annotationsFor(route: Route, settings: Settings, isMain: boolean, findings: Findings): Record<string, string> {
@@ -96,7 +105,8 @@ function annotationsFor(route: Route, settings: Settings, isMain: boolean, findi
     }
   }
   if (settings['standalone-backend'] && route.name.includes('.')) {
-    findings.error(`name is "${route.name}". A timeout, backend TLS or passthrough puts it into a backend's name, which the controller cuts at the first dot. Use a name with no dots.`);
+    const reason = "A timeout, backend TLS or passthrough puts it into a backend's name, which the controller cuts at the first dot.";
+    findings.error(`name is "${route.name}". ${reason}`, 'Use a name with no dots.');
   }
   return Object.fromEntries([
     // The Ingress that asks for a Certificate owns it, and only the main one is sure to stay.
@@ -106,5 +116,6 @@ function annotationsFor(route: Route, settings: Settings, isMain: boolean, findi
 }
 
 function broadestFirst({ match: a }: Rule, { match: b }: Rule): number {
-  return a.path.length - b.path.length || Number(a.pathType === PathType.EXACT) - Number(b.pathType === PathType.EXACT) || (a.path < b.path ? -1 : 1);
+  const prefixFirst = Number(a.pathType === PathType.EXACT) - Number(b.pathType === PathType.EXACT);
+  return a.path.length - b.path.length || prefixFirst || (a.path < b.path ? -1 : 1);
 }

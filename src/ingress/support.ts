@@ -24,7 +24,8 @@ export function checkIngressSupport(route: Route, refuse: Refuse): void {
 
     const serving = rule.backends.filter((backend) => backend.weight > 0);
     if (serving.length > 1) {
-      refuse(`${rule.source}.backends`, `an Ingress path has one backend, and here ${serving.length} have a weight`, 'Keep one, or use a Gateway.');
+      const reason = `an Ingress path has one backend, and here ${serving.length} have a weight`;
+      refuse(`${rule.source}.backends`, reason, 'Keep one, or use a Gateway.');
     }
     serving.forEach((backend) => checkBackend(route, backend, refuse));
   }
@@ -32,7 +33,8 @@ export function checkIngressSupport(route: Route, refuse: Refuse): void {
 
 function checkRedirect(route: Route, { redirect, source }: Rule, refuse: Refuse): void {
   if (redirect?.replacePath ?? redirect?.replacePrefix) {
-    refuse(`${source}.redirect.${redirect.replacePath ? 'replacePath' : 'replacePrefix'}`, "the controller's redirect keeps the path", USE_A_GATEWAY);
+    const key = redirect.replacePath ? 'replacePath' : 'replacePrefix';
+    refuse(`${source}.redirect.${key}`, "the controller's redirect keeps the path", USE_A_GATEWAY);
   } else if (redirect && !redirect.host) {
     refuse(`${source}.redirect`, "the controller cannot keep the request's host", 'Set redirect.host.');
   } else if (redirect && !redirectScheme(route, redirect)) {
@@ -42,15 +44,18 @@ function checkRedirect(route: Route, { redirect, source }: Rule, refuse: Refuse)
 
 function checkBackend(route: Route, { source, namespace, tls }: Backend, refuse: Refuse): void {
   if (namespace) {
-    refuse(`${source}.namespace`, `an Ingress reaches Services in its own namespace only, not in "${namespace}"`, `Set the route's namespace to "${namespace}", or use a Gateway.`);
+    const reason = `an Ingress reaches Services in its own namespace only, not in "${namespace}"`;
+    refuse(`${source}.namespace`, reason, `Set the route's namespace to "${namespace}", or use a Gateway.`);
   }
   if (tls?.hostname) {
     refuse(`${source}.tls.hostname`, 'the controller sends no SNI and checks no name', USE_A_GATEWAY);
   }
   if (tls && !tls.caSecretName && !tls.insecureSkipVerify) {
-    refuse(`${source}.tls`, 'the controller verifies a backend only against a CA in a Secret', 'Set caSecretName, or else insecureSkipVerify.');
+    const reason = 'the controller verifies a backend only against a CA in a Secret';
+    refuse(`${source}.tls`, reason, 'Set caSecretName, or else insecureSkipVerify.');
   }
   if (tls?.caSecretName && !route.namespace) {
-    refuse(`${source}.tls.caSecretName`, "the controller needs the Secret's namespace, and would skip verification without it", "Set the route's or the chart's namespace.");
+    const reason = "the controller needs the Secret's namespace, and would skip verification without it";
+    refuse(`${source}.tls.caSecretName`, reason, "Set the route's or the chart's namespace.");
   }
 }
