@@ -12,7 +12,8 @@ const OUTCOMES: Record<ApplyResult['status'], string> = {
   'refused': 'Nothing was changed.',
   'applied': 'Applied.',
   'rolled-back': 'Rolled back: HAProxy runs the old files again.',
-  'rollback-failed': 'The rollback failed, so HAProxy may not run what it ran before, or what is on disk. Mend the cause above, and apply again.',
+  'rollback-failed': 'The rollback failed, so HAProxy may not run what it ran before, or what is on disk. '
+    + 'Mend the cause above, and apply again.',
 };
 
 interface Options {
@@ -67,8 +68,11 @@ async function run(source: string, options: Options): Promise<void> {
 }
 
 function describeMethod({ status, method, reloadReasons, changedCertificates }: ApplyResult): string[] {
+  if (status !== 'planned' && status !== 'applied') {
+    return [];
+  }
   const more = reloadReasons.length - MOST_REASONS_SHOWN;
-  return status !== 'planned' && status !== 'applied' ? [] : [
+  return [
     ...changedCertificates.map((path) => `The certificate ${path} is new to HAProxy.`),
     method === 'runtime' ? 'The change needs no reload.' : 'The change needs a reload, because:',
     ...reloadReasons.slice(0, MOST_REASONS_SHOWN).map((reason) => `  ${reason}`),

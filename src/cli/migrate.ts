@@ -28,6 +28,10 @@ interface Options {
 }
 
 export function migrateCommand(): Command {
+  return new Command('migrate').description('move from Ingress to Gateway API').addCommand(planCommand()).addCommand(verifyCommand());
+}
+
+function verifyCommand(): Command {
   const verify = new Command('verify')
     .description('say which apps may go on to their next stage, and why the others may not; it changes nothing')
     .option('--kubeconfig <file>', 'passed to kubectl')
@@ -36,24 +40,27 @@ export function migrateCommand(): Command {
     .option('--app <name>', 'only the route of this name; repeat it for more', listIn(OBJECT_NAME))
     .addOption(new Option('--stage <stage>', 'the stage that they must be at').choices(['ingress', 'dual', 'cutover', 'gateway']));
   for (const [side, title] of [['ingress', 'the ingress controller'], ['gateway', 'the Gateway']]) {
+    const where = `where ${title} is reached; repeat it for more (default: as its status says)`;
     verify
-      .option(`--${side}-address <address>`, `where ${title} is reached; repeat it for more (default: as its status says)`, listIn(ADDRESS_OR_NAME))
+      .option(`--${side}-address <address>`, where, listIn(ADDRESS_OR_NAME))
       .option(`--${side}-http-port <port>`, 'its port for HTTP there, such as a node port', integerIn(1, 65535))
       .option(`--${side}-https-port <port>`, 'its port for TLS there', integerIn(1, 65535));
   }
-  verify
+  return verify
     .addOption(dnsServerOption())
     .option('--assume-moved', 'where neither DNS nor the edge shows it, take it that traffic has moved')
     .option('--wait [seconds]', `try again until all are ready (default: ${DEFAULT_WAIT_SECONDS})`, integerIn(1, 86_400))
     .addOption(timeoutOption())
     .option('--json', 'print JSON')
     .action(run);
-  return new Command('migrate').description('move from Ingress to Gateway API').addCommand(planCommand()).addCommand(verify);
 }
 
 async function run(options: Options): Promise<void> {
   const [{ Kubectl }, { ClusterView }, { verifyMigration }, { dnsLookup }] = await Promise.all([
-    import('../live/kubectl.js'), import('../live/migration/cluster-view.js'), import('../live/migration/verify.js'), import('../live/smoke.js'),
+    import('../live/kubectl.js'),
+    import('../live/migration/cluster-view.js'),
+    import('../live/migration/verify.js'),
+    import('../live/smoke.js'),
   ]);
   const timeoutMillis = options.timeout * 1000;
   const verify = async (): Promise<Verdict[]> => verifyMigration(await ClusterView.read(new Kubectl(options)), {
@@ -68,29 +75,43 @@ async function run(options: Options): Promise<void> {
     timeoutMillis,
   });
 
-  const deadline = Date.now() + (options.wait === true ? DEFAULT_WAIT_SECONDS : options.wait ?? 0) * 1000;
-  const waitingIn = (verdicts: Verdict[]): Verdict[] => verdicts.filter(({ result }) => result !== 'ready');
-  let apps = await verify();
-  for (let said = ''; waitingIn(apps).length > 0 && Date.now() < deadline; apps = await verify()) {
-    const progress = `Waiting for ${waitingIn(apps).map(({ namespace, name }) => `${namespace}/${name}`).join(', ')}.`;
-    if (progress !== said) {
-      console.error(said = progress);
-    }
-    await sleep(POLL_MILLIS);
-  }
+  const waitSeconds = options.wait === true ? DEFAULT_WAIT_SECONDS : options.wait ?? 0;
+  const apps = await verifyUntilReady(verify, Date.now() + waitSeconds * 1000);
 
-  const ok = waitingIn(apps).length === 0;
+  const ok = notReady(apps).length === 0;
   if (options.json) {
     printJson({ ok, apps });
   } else {
     console.log(apps.map(describe).join('\n'));
   }
-  process.exitCode = ok ? 0 : apps.some(({ result }) => result === 'blocked') ? EXIT_FINDINGS : EXIT_NOT_PROVEN;
+  if (!ok) {
+    process.exitCode = apps.some(({ result }) => result === 'blocked') ? EXIT_FINDINGS : EXIT_NOT_PROVEN;
+  }
+}
+
+async function verifyUntilReady(verify: () => Promise<Verdict[]>, deadline: number): Promise<Verdict[]> {
+  let verdicts = await verify();
+  let lastProgress = '';
+  while (notReady(verdicts).length > 0 && Date.now() < deadline) {
+    const progress = `Waiting for ${notReady(verdicts).map(({ namespace, name }) => `${namespace}/${name}`).join(', ')}.`;
+    if (progress !== lastProgress) {
+      console.error(progress);
+      lastProgress = progress;
+    }
+    await sleep(POLL_MILLIS);
+    verdicts = await verify();
+  }
+  return verdicts;
+}
+
+function notReady(verdicts: Verdict[]): Verdict[] {
+  return verdicts.filter(({ result }) => result !== 'ready');
 }
 
 function describe({ namespace, name, stage, next, result, obstacles, cleanUp }: Verdict): string {
+  const atEnd = cleanUp ? 'its Ingress may go' : 'done';
   const outcome = {
-    'ready': next ? `may go on to ${next}` : cleanUp ? 'its Ingress may go' : 'done',
+    'ready': next ? `may go on to ${next}` : atEnd,
     'blocked': next ? `may not go on to ${next}` : 'is not done',
     'not-proven': `not proven ready${next ? ` for ${next}` : ''}`,
   }[result];

@@ -55,7 +55,7 @@ async function run(paths: string[], options: Options): Promise<void> {
     resolve: options.dns ? dnsLookup(options.dnsServer, timeoutMillis) : undefined,
     timeoutMillis,
     minDays: options.minDays,
-    onProgress: process.stderr.isTTY ? (done, total) => process.stderr.write(`\r\x1b[K${done < total ? `Checked ${done} of ${total}` : ''}`) : undefined,
+    onProgress: process.stderr.isTTY ? showProgress : undefined,
   });
 
   const failed = results.filter(({ problems }) => problems.length > 0).length;
@@ -68,6 +68,18 @@ async function run(paths: string[], options: Options): Promise<void> {
   process.exitCode = failed > 0 ? EXIT_FINDINGS : 0;
 }
 
+/** Writes over its own line, and clears it at the end. */
+function showProgress(done: number, total: number): void {
+  process.stderr.write(`\r\x1b[K${done < total ? `Checked ${done} of ${total}` : ''}`);
+}
+
 function row({ url, dns, certificate, status, problems }: SmokeResult): string[] {
-  return [url, dns?.join(',') || '-', certificate?.name ?? '-', certificate?.expires.slice(0, 10) ?? '-', String(status ?? '-'), problems.join(', ') || 'ok'];
+  return [
+    url,
+    dns?.join(',') || '-',
+    certificate?.name ?? '-',
+    certificate?.expires.slice(0, 10) ?? '-',
+    String(status ?? '-'),
+    problems.join(', ') || 'ok',
+  ];
 }

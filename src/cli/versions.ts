@@ -22,7 +22,8 @@ function printVersions(options: { json?: boolean }): void {
     enterpriseImage: entry.enterpriseTag ? `${ENTERPRISE_REPOSITORY}:${entry.enterpriseTag}` : null,
     features: Object.values(HaproxyFeature).filter((feature) => entry.series.supports(feature)),
   }));
-  const features = Object.entries(FEATURE_GATES).map(([name, gate]) => ({ name, since: gate.since.name, otherwise: gate.otherwise ?? null }));
+  const features = Object.entries(FEATURE_GATES)
+    .map(([name, { since, otherwise }]) => ({ name, since: since.name, otherwise: otherwise ?? null }));
 
   const controllers = [INGRESS_CONTROLLER, UNIFIED_GATEWAY].map((pin) => ({
     name: pin.title,
@@ -51,7 +52,11 @@ function printVersions(options: { json?: boolean }): void {
   console.log(table([
     ['CONTROLLER', 'LICENCE', 'TESTED KUBERNETES', 'GATEWAY API', 'IMAGE'],
     ...controllers.map((row) => [
-      row.name, row.licence, row.testedKubernetes?.join(' to ') ?? '-', row.gatewayApi ? `${row.gatewayApi.join(', ')} (experimental)` : '-', row.image,
+      row.name,
+      row.licence,
+      row.testedKubernetes?.join(' to ') ?? '-',
+      row.gatewayApi ? `${row.gatewayApi.join(', ')} (experimental)` : '-',
+      row.image,
     ]),
   ]));
   console.log();

@@ -54,6 +54,12 @@ interface Change {
   readonly certificates: CertificatePlan;
 }
 
+/** How a change is made. It turns into a reload if the Runtime API fails. */
+interface Activation {
+  method: ApplyResult['method'];
+  readonly reloadReasons: string[];
+}
+
 /** Makes a running HAProxy and its files match an edge's folder, or leaves both as they were. */
 export async function applyEdge(options: ApplyOptions): Promise<ApplyResult> {
   const { target } = options;
@@ -94,7 +100,11 @@ export async function applyEdge(options: ApplyOptions): Promise<ApplyResult> {
   }
   options.onDiff(planned.diff);
 
-  const problems = [...checkConfig(options.haproxy, after, configArguments), ...certificates.problems, ...await checkNewPorts(before, after)];
+  const problems = [
+    ...checkConfig(options.haproxy, after, configArguments),
+    ...certificates.problems,
+    ...await checkNewPorts(before, after),
+  ];
   if (problems.length > 0) {
     return { ...planned, status: 'refused', problems };
   }
@@ -104,7 +114,8 @@ export async function applyEdge(options: ApplyOptions): Promise<ApplyResult> {
 async function carryOut(change: Change, planned: ApplyResult, options: ApplyOptions): Promise<ApplyResult> {
   const { master, before, after } = change;
   const { target, onStep } = options;
-  const contentsIn = (files: EdgeFiles): Map<string, Buffer | undefined> => new Map(planned.changedFiles.map((name) => [name, files.get(name)]));
+  const contentsIn = (files: EdgeFiles): Map<string, Buffer | undefined> =>
+    new Map(planned.changedFiles.map((name) => [name, files.get(name)]));
   const smokeTest = await EdgeSmokeTest.prepare(before, after, options);
 
   const backup = planned.changedFiles.length > 0 ? await keepBackup(before, options) : null;
@@ -138,7 +149,7 @@ async function carryOut(change: Change, planned: ApplyResult, options: ApplyOpti
   }
 }
 
-async function activate(change: Change, result: { method: ApplyResult['method']; reloadReasons: string[] }, onStep: (step: string) => void): Promise<void> {
+async function activate(change: Change, result: Activation, onStep: ApplyOptions['onStep']): Promise<void> {
   const { master, worker, before, after, runtime, certificates } = change;
   if (result.method === 'runtime') {
     onStep('Changing the running HAProxy through the Runtime API.');
@@ -184,7 +195,8 @@ function configsAround(target: string, { configFiles, series }: Worker): (config
   }
   const isTarget = (file: string): boolean => basename(file) === CONFIG_FILE && realpathSync(dirname(file)) === realpathSync(target);
   if (!configFiles.some(isTarget)) {
-    throw new UserError(`The running HAProxy loads ${configFiles.join(' and ')}, not ${join(target, CONFIG_FILE)}. Correct --target or --master-socket.`);
+    const loaded = `The running HAProxy loads ${configFiles.join(' and ')}, not ${join(target, CONFIG_FILE)}.`;
+    throw new UserError(`${loaded} Correct --target or --master-socket.`);
   }
   return (config) => configFiles.map((file) => (isTarget(file) ? config : file));
 }

@@ -29,12 +29,17 @@ export async function planCertificates(
   for (const lines of groupBy([...nextLines], pathOf)) {
     const path = pathOf(lines[0]);
     const onDisk = ABSOLUTE_PATH.accepts(path) ? readCertificate(path) : undefined;
-    const running = onDisk && /^SHA1 FingerPrint: (\w+)/m.exec(await master.onWorker(worker, `show ssl cert ${path}`))?.[1];
-    if (onDisk && running !== onDisk.fingerprint.replaceAll(':', '')) {
-      plan.loads.push({ path, isRenewal: running !== undefined });
-      const hosts = lines.flatMap((line) => line.replace(/\[.*\]/, '').split(/\s+/).slice(1));
-      plan.problems.push(...running ? certificateProblems(onDisk, hosts, 0).map((problem) => `${path} has changed, and ${problem}.`) : []);
-    } else if (onDisk && hasChanged(path)) {
+    if (!onDisk) {
+      continue;
+    }
+    const running = /^SHA1 FingerPrint: (\w+)/m.exec(await master.onWorker(worker, `show ssl cert ${path}`))?.[1];
+    if (running === undefined) {
+      plan.loads.push({ path, isRenewal: false });
+    } else if (running !== onDisk.fingerprint.replaceAll(':', '')) {
+      plan.loads.push({ path, isRenewal: true });
+      const problems = certificateProblems(onDisk, lines.flatMap(hostsOf), 0);
+      plan.problems.push(...problems.map((problem) => `${path} has changed, and ${problem}.`));
+    } else if (hasChanged(path)) {
       // The fingerprint says nothing of the rest of the chain.
       plan.loads.push({ path, isRenewal: true });
     }
@@ -47,11 +52,17 @@ export async function planCertificates(
 
 /** The chain and the key, in the form of a payload. */
 export function readPem(path: string): string {
-  return meaningfulLines([path, `${path}.key`].filter(existsSync).map((file) => readFileSync(file, 'utf8')).join('\n')).join('\n');
+  const texts = [path, `${path}.key`].filter(existsSync).map((file) => readFileSync(file, 'utf8'));
+  return meaningfulLines(texts.join('\n')).join('\n');
 }
 
 export function pathOf(line: string): string {
   return line.split(/\s/, 1)[0];
+}
+
+/** A line of a crt-list has a path, options in brackets, and hosts. */
+function hostsOf(line: string): string[] {
+  return line.replace(/\[.*\]/, '').split(/\s+/).slice(1);
 }
 
 /** The lines of a map, a list or a PEM file, with no comments and single spaces. */

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'fs';
 import { basename, dirname, join } from 'path';
 import { readBytes } from '../analysis/text-files';
 import { UserError } from '../core/user-error';
-import { CONFIG_FILE } from '../haproxy-cfg/parse';
+import { CONFIG_FILE, HaproxyConfig, parseConfig } from '../haproxy-cfg/parse';
 
 /** `haproxy.cfg` and the files beside it, by name. They are bytes, so that a backup is exact whatever its encoding. */
 export type EdgeFiles = ReadonlyMap<string, Buffer>;
@@ -17,13 +17,18 @@ export function textOf(files: EdgeFiles, name: string): string {
   return files.get(name)?.toString() ?? '';
 }
 
+export function configOf(files: EdgeFiles): HaproxyConfig {
+  return parseConfig(textOf(files, CONFIG_FILE));
+}
+
 /** Reads an edge's folder, or a backup of `haproxy.cfg` with the files that were kept with it. */
 export function readSource(source: string): EdgeFiles {
   const isFolder = statSync(source).isDirectory();
   const folder = isFolder ? source : dirname(source);
   const suffix = isFolder ? '' : BACKUP_SUFFIX.exec(source)?.[0];
   if (suffix === undefined || !existsSync(join(folder, CONFIG_FILE + suffix))) {
-    throw new UserError(`${source} is neither a folder with a ${CONFIG_FILE} nor a backup that apply made. Name the edge's folder, such as dist/edge.`);
+    const remedy = "Name the edge's folder, such as dist/edge.";
+    throw new UserError(`${source} is neither a folder with a ${CONFIG_FILE} nor a backup that apply made. ${remedy}`);
   }
   const names = filesIn(folder).filter((name) => (BACKUP_SUFFIX.exec(name)?.[0] ?? '') === suffix);
   return new Map(names.map((name) => [basename(name, suffix), readBytes(join(folder, name))]));
@@ -47,5 +52,6 @@ export function changedNames(before: EdgeFiles, after: EdgeFiles): string[] {
 }
 
 function filesIn(folder: string): string[] {
-  return readdirSync(folder).filter((name) => !name.startsWith('.') && statSync(join(folder, name), { throwIfNoEntry: false })?.isFile()).sort();
+  const isFile = (name: string): boolean => statSync(join(folder, name), { throwIfNoEntry: false })?.isFile() ?? false;
+  return readdirSync(folder).filter((name) => !name.startsWith('.') && isFile(name)).sort();
 }

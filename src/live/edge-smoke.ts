@@ -1,13 +1,14 @@
 import { BlockList, IPVersion, isIP, isIPv6 } from 'net';
 import { setTimeout as sleep } from 'timers/promises';
-import { EdgeFiles, textOf, wordsOf } from './edge-files';
+import { configOf, EdgeFiles, textOf, wordsOf } from './edge-files';
 import { MasterCli } from './master-cli';
 import { REFUSED } from './probe';
 import { smoke, SmokeOptions, SmokeResult } from './smoke';
 import { edgeEndpoints, edgeListener, Endpoint, urlOf } from '../analysis/endpoints';
 import { ROUTES_FILE } from '../edge/names';
 import { parseRoutesMap } from '../edge/routes-map';
-import { begins, CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
+import { begins, HaproxyConfig } from '../haproxy-cfg/parse';
+import { withoutBrackets } from '../haproxy-cfg/values';
 
 /** Time for a new worker to resolve its names. */
 const SECOND_TRY_MILLIS = 2500;
@@ -32,7 +33,8 @@ export class EdgeSmokeTest {
       ? await smoke(oldEndpoints.filter((endpoint) => urls.has(urlOf(endpoint))), smokeOptions(before, options))
       : await smoke(endpoints.filter(({ host }) => oldWords.has(host)), smokeOptions(after, options));
     // Where the old config did not listen, the route is new.
-    const problemsBefore = new Map(baseline.filter(({ problems }) => !problems.includes(REFUSED)).map(({ url, problems }) => [url, problems]));
+    const listening = baseline.filter(({ problems }) => !problems.includes(REFUSED));
+    const problemsBefore = new Map(listening.map(({ url, problems }) => [url, problems]));
     return new EdgeSmokeTest(endpoints, problemsBefore, smokeOptions(after, options), options.onStep);
   }
 
@@ -51,13 +53,14 @@ export class EdgeSmokeTest {
     this.onStep(`Testing ${this.endpoints.length} routes.`);
     await master.awaitFirstChecks();
     const isBroken = ({ url, problems }: SmokeResult): boolean => gravity(problems) > gravity(this.problemsBefore.get(url) ?? []);
-    const results = new Map((await smoke(this.endpoints, this.options)).map((result) => [result.url, result]));
-    const suspects = this.endpoints.filter((endpoint) => isBroken(results.get(urlOf(endpoint))!));
+    const byUrl = new Map((await smoke(this.endpoints, this.options)).map((result) => [result.url, result]));
+    const suspects = this.endpoints.filter((endpoint) => isBroken(byUrl.get(urlOf(endpoint))!));
     if (suspects.length > 0) {
       await sleep(SECOND_TRY_MILLIS);
-      (await smoke(suspects, this.options)).forEach((result) => results.set(result.url, result));
+      (await smoke(suspects, this.options)).forEach((result) => byUrl.set(result.url, result));
     }
-    return { results: [...results.values()], problems: [...results.values()].filter(isBroken).map(({ url, problems }) => `${url}: ${problems.join(', ')}.`) };
+    const results = [...byUrl.values()];
+    return { results, problems: results.filter(isBroken).map(({ url, problems }) => `${url}: ${problems.join(', ')}.`) };
   }
 }
 
@@ -67,12 +70,12 @@ function gravity(problems: string[]): number {
 }
 
 function endpointsOf(files: EdgeFiles): Endpoint[] {
-  return edgeEndpoints(parseConfig(textOf(files, CONFIG_FILE)), textOf(files, ROUTES_FILE));
+  return edgeEndpoints(configOf(files), textOf(files, ROUTES_FILE));
 }
 
 /** Makes a test of whether a passthrough host's address lists keep this machine out. It has no 403 to say so with. */
 function closedToThisMachine(files: EdgeFiles, { destinationOf }: SmokeOptions): (endpoint: Endpoint) => boolean {
-  const sections = new Map(parseConfig(textOf(files, CONFIG_FILE)).sections.map((section) => [section.name, section]));
+  const sections = new Map(configOf(files).sections.map((section) => [section.name, section]));
   const backends = new Map(parseRoutesMap(textOf(files, ROUTES_FILE)).map(({ host, backend }) => [host, sections.get(backend)]));
   return (endpoint) => {
     const [allowed, denied] = ['allowed', 'denied'].map((acl) => (backends.get(endpoint.host)?.directives ?? [])
@@ -93,9 +96,14 @@ function isAmong(address: string, ranges: string[]): boolean {
 }
 
 function smokeOptions(files: EdgeFiles, { timeoutMillis }: Options): SmokeOptions {
-  const config = parseConfig(textOf(files, CONFIG_FILE));
-  const [publicAddress, privateAddress] = [false, true]
-    .map((isPrivate) => (edgeListener(config, 'https', isPrivate) ?? edgeListener(config, 'http', isPrivate))?.host.replace(/[[\]]/g, ''));
-  const reachable = (address: string | undefined): string => LOOPBACK_OF_ANY[address || '0.0.0.0'] ?? address;
-  return { timeoutMillis, minDays: 0, destinationOf: ({ isPrivate }) => ({ address: reachable(isPrivate ? privateAddress : publicAddress) }) };
+  const config = configOf(files);
+  const [publicAddress, privateAddress] = [reachableAddress(config, false), reachableAddress(config, true)];
+  return { timeoutMillis, minDays: 0, destinationOf: ({ isPrivate }) => ({ address: isPrivate ? privateAddress : publicAddress }) };
+}
+
+/** Where this machine reaches the public or the private side of an edge. */
+function reachableAddress(config: HaproxyConfig, isPrivate: boolean): string {
+  const listener = edgeListener(config, 'https', isPrivate) ?? edgeListener(config, 'http', isPrivate);
+  const address = withoutBrackets(listener?.host ?? '') || '0.0.0.0';
+  return LOOPBACK_OF_ANY[address] ?? address;
 }

@@ -23,7 +23,8 @@ export function lock(target: string): void {
 export function refuseLinks(target: string, names: string[]): void {
   const links = names.filter((name) => isLink(join(target, name)) && !isStaged(target, name));
   if (links.length > 0) {
-    throw new UserError(...links.map((name) => `${join(target, name)} is a symbolic link, which apply would replace. Put a plain file there.`));
+    const remedy = 'Put a plain file there.';
+    throw new UserError(...links.map((name) => `${join(target, name)} is a symbolic link, which apply would replace. ${remedy}`));
   }
 }
 

@@ -4,11 +4,16 @@ import { mkdtempSync, rmSync, writeFileSync } from 'fs';
 import { createServer } from 'net';
 import { tmpdir } from 'os';
 import { join } from 'path';
-import { EdgeFiles, textOf } from './edge-files';
+import { configOf, EdgeFiles } from './edge-files';
 import { redact } from './show-changes';
 import { UserError } from '../core/user-error';
 import { findListeners, listenersOn } from '../haproxy-cfg/listeners';
-import { CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
+import { CONFIG_FILE } from '../haproxy-cfg/parse';
+
+const BIND_FAULTS: Record<string, string> = {
+  EADDRINUSE: 'another program listens there',
+  EADDRNOTAVAIL: 'this machine does not have that address',
+};
 
 /**
  * What `haproxy -c` has against the files.
@@ -36,18 +41,24 @@ export function alertsIn(lines: string[]): string[] {
 
 /** `haproxy -c` binds nothing, and a reload that cannot bind stops the old worker from accepting while it keeps trying. */
 export async function checkNewPorts(before: EdgeFiles, after: EdgeFiles): Promise<string[]> {
-  const [old, next] = [before, after].map((files) => findListeners(parseConfig(textOf(files, CONFIG_FILE))));
+  const [old, next] = [before, after].map((files) => findListeners(configOf(files)));
   const problems: string[] = [];
   for (const { host, firstPort, directive } of next.ports.filter(({ protocol }) => protocol === 'TCP')) {
     const holders = listenersOn(old, firstPort, 'TCP');
     if (!holders.some((holder) => holder.host === host)) {
       // Where HAProxy has the port already, only the address is in question.
-      const server = createServer().listen(holders.length > 0 ? 0 : firstPort, host.replace(/[[\]*]/g, '') || '0.0.0.0');
-      const code = await once(server, 'listening').then(() => undefined, (error) => error.code);
-      const fault = { EADDRINUSE: 'another program listens there', EADDRNOTAVAIL: 'this machine does not have that address' }[code as string];
-      problems.push(...fault ? [`${CONFIG_FILE}:${directive.line} binds ${host}:${firstPort}, and ${fault}.`] : []);
-      await new Promise((resolve) => server.close(resolve));
+      const fault = await bindFault(host, holders.length > 0 ? 0 : firstPort);
+      if (fault) {
+        problems.push(`${CONFIG_FILE}:${directive.line} binds ${host}:${firstPort}, and ${fault}.`);
+      }
     }
   }
   return problems;
+}
+
+async function bindFault(host: string, port: number): Promise<string | undefined> {
+  const server = createServer().listen(port, host.replace(/[[\]*]/g, '') || '0.0.0.0');
+  const fault = await once(server, 'listening').then(() => undefined, (error) => BIND_FAULTS[error.code]);
+  await new Promise((resolve) => server.close(resolve));
+  return fault;
 }

@@ -43,22 +43,26 @@ export async function probe(endpoint: Endpoint, { address, port }: Destination, 
   const host = concreteHost(endpoint.host);
   const signal = AbortSignal.timeout(timeoutMillis);
   // Certificates are judged by the caller, who wants to see a bad one too.
-  const socket = endpoint.scheme === 'http' ? connect(port, address) : connectTls(port, address, { servername: host, rejectUnauthorized: false });
+  const tlsOptions = { servername: host, rejectUnauthorized: false };
+  const socket = endpoint.scheme === 'http' ? connect(port, address) : connectTls(port, address, tlsOptions);
   let certificate: X509Certificate | undefined;
   try {
     await once(socket, socket instanceof TLSSocket ? 'secureConnect' : 'connect', { signal });
     certificate = socket instanceof TLSSocket ? socket.getPeerX509Certificate() : undefined;
     return { certificate, ...endpoint.scheme === 'tls' ? {} : await get(socket, host, endpoint.path, signal, readsBody) };
   } catch (error) {
-    return { certificate, error: signal.aborted ? `no answer in ${timeoutMillis / 1000}s` : describeFailure(error as NodeJS.ErrnoException) };
+    const reason = signal.aborted ? `no answer in ${timeoutMillis / 1000}s` : describeFailure(error as NodeJS.ErrnoException);
+    return { certificate, error: reason };
   } finally {
     socket.on('error', () => {}).destroy();
   }
 }
 
 async function get(socket: Socket, host: string, path: string, signal: AbortSignal, readsBody: boolean): Promise<Answer> {
-  const outgoing = request({ createConnection: () => socket, path, headers: { host, 'user-agent': 'cdk8s-haproxy' }, signal }).on('error', () => {});
-  const [response] = await once(outgoing.end(), 'response') as [IncomingMessage];
+  const outgoing = request({ createConnection: () => socket, path, headers: { host, 'user-agent': 'cdk8s-haproxy' }, signal });
+  // An error after the response has begun would otherwise be unhandled.
+  outgoing.on('error', () => {}).end();
+  const [response] = await once(outgoing, 'response') as [IncomingMessage];
   const { statusCode: status, headers } = response;
   const mayBeUnrouted = status === 404 && Number(headers['content-length']) === NOT_FOUND_BODY.length + 1;
   return {
@@ -75,7 +79,8 @@ async function digestOf(response: IncomingMessage): Promise<string | undefined> 
   let body = Buffer.alloc(0);
   try {
     for await (const chunk of response) {
-      if ((body = Buffer.concat([body, chunk])).length >= BODY_BYTES) {
+      body = Buffer.concat([body, chunk]);
+      if (body.length >= BODY_BYTES) {
         break;
       }
     }

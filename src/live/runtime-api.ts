@@ -69,7 +69,8 @@ export class RuntimeApi {
   }
 
   private async run({ line, expect, waits }: RuntimeCommand, payload?: string): Promise<string> {
-    for (const deadline = Date.now() + (waits ? DRAIN_MILLIS : 0); ; await sleep(50)) {
+    const deadline = Date.now() + (waits ? DRAIN_MILLIS : 0);
+    while (true) {
       const reply = await this.master.onWorker(this.worker, line, payload);
       if (expect ? reply.includes(expect) : reply === '') {
         return reply;
@@ -77,6 +78,7 @@ export class RuntimeApi {
       if (Date.now() >= deadline) {
         throw new Error(`HAProxy answered "${line}" with "${reply.split('\n').at(-1)}"`);
       }
+      await sleep(50);
     }
   }
 }

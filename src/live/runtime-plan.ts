@@ -1,8 +1,12 @@
 import { isIP } from 'net';
-import { changedNames, EdgeFiles, textOf } from './edge-files';
+import { changedNames, configOf, EdgeFiles } from './edge-files';
 import { CERTIFICATES_FILE, ROUTES_FILE } from '../edge/names';
-import { begins, CONFIG_FILE, Directive, parseConfig, Section } from '../haproxy-cfg/parse';
+import { begins, CONFIG_FILE, Directive, Section } from '../haproxy-cfg/parse';
+import { withoutBrackets } from '../haproxy-cfg/values';
 import { HaproxyFeature, HaproxySeries } from '../versions/series';
+
+/** The files whose changes need not call for a reload. */
+const RUNTIME_FILES = [CONFIG_FILE, ROUTES_FILE, CERTIFICATES_FILE];
 
 export interface RuntimeCommand {
   readonly line: string;
@@ -23,29 +27,49 @@ export interface RuntimePlan {
 export function planRuntimeChange(before: EdgeFiles, after: EdgeFiles, series: HaproxySeries): RuntimePlan {
   const plan: RuntimePlan = { reloadReasons: [], additions: [], removals: [] };
   const changed = changedNames(before, after);
-  plan.reloadReasons.push(...changed.filter((name) => ![CONFIG_FILE, ROUTES_FILE, CERTIFICATES_FILE].includes(name) || !before.has(name))
-    .map((name) => `${name} ${before.has(name) ? 'changes' : 'is new'}`));
+  for (const name of changed) {
+    if (!before.has(name)) {
+      plan.reloadReasons.push(`${name} is new`);
+    } else if (!RUNTIME_FILES.includes(name)) {
+      plan.reloadReasons.push(`${name} changes`);
+    }
+  }
 
-  const configs = [before, after].map((files) => parseConfig(textOf(files, CONFIG_FILE)));
+  const configs = [before, after].map(configOf);
   if (changed.includes(CONFIG_FILE) && configs.some(({ lines }) => lines.some((line) => /^\s*\.if\s/.test(line)))) {
     plan.reloadReasons.push(`${CONFIG_FILE} has .if blocks`);
   }
   const [old, next] = configs.map(({ sections }) => sections);
-  const [oldBackends, nextBackends] = [old, next].map((sections) => new Map(sections.filter(isPlainBackend).map((one) => [one.name, one])));
-  const [oldRest, nextRest] = [old, next].map((sections) => sections.filter((section) => !isPlainBackend(section)));
-  const differing = nextRest.find((section, index) => !oldRest[index] || spell(section) !== spell(oldRest[index])) ?? oldRest[nextRest.length];
+  const differing = firstDifference(old.filter((one) => !isPlainBackend(one)), next.filter((one) => !isPlainBackend(one)));
   if (differing) {
     plan.reloadReasons.push(`the section "${differing.header.words.slice(0, 2).join(' ')}" changes`);
   }
 
-  const planner = new BackendPlanner(plan, series, new Set(old.flatMap(({ directives }) => directives.map((line) => optionOf(line, 'ca-file')))));
-  nextBackends.forEach((backend, name) => (oldBackends.has(name) ? planner.change(oldBackends.get(name)!, backend) : planner.add(backend)));
+  const loadedCas = new Set(old.flatMap(({ directives }) => directives.map((line) => optionOf(line, 'ca-file'))));
+  const planner = new BackendPlanner(plan, series, loadedCas);
+  const [oldBackends, nextBackends] = [old, next].map(plainBackendsByName);
+  for (const [name, backend] of nextBackends) {
+    const previous = oldBackends.get(name);
+    if (previous) {
+      planner.change(previous, backend);
+    } else {
+      planner.add(backend);
+    }
+  }
   [...oldBackends.values()].filter(({ name }) => !nextBackends.has(name)).forEach((backend) => planner.remove(backend));
   return plan;
 }
 
+function firstDifference(old: Section[], next: Section[]): Section | undefined {
+  return next.find((section, index) => !old[index] || spell(section) !== spell(old[index])) ?? old[next.length];
+}
+
 class BackendPlanner {
-  constructor(private readonly plan: RuntimePlan, private readonly series: HaproxySeries, private readonly loadedCas: Set<string | undefined>) {}
+  constructor(
+    private readonly plan: RuntimePlan,
+    private readonly series: HaproxySeries,
+    private readonly loadedCas: Set<string | undefined>,
+  ) {}
 
   public add(backend: Section): void {
     if (this.isDynamic(backend, 'added')) {
@@ -69,7 +93,7 @@ class BackendPlanner {
       this.plan.reloadReasons.push(`the backend "${next.name}" changes in more than its servers`);
       return;
     }
-    const [oldServers, nextServers] = [old, next].map(({ directives }) => new Map(directives.filter(isServer).map((line) => [line.words[1], line])));
+    const [oldServers, nextServers] = [old, next].map(serversByName);
     const unweighted = ({ words }: Directive): string => words.join(' ').replace(/ weight [0-9]+/, '');
     nextServers.forEach((server, name) => {
       const previous = oldServers.get(name);
@@ -85,8 +109,9 @@ class BackendPlanner {
   }
 
   private isDynamic(backend: Section, fate: string): boolean {
-    const obstacle = !this.series.supports(HaproxyFeature.DYNAMIC_BACKENDS) ? `HAProxy ${this.series} cannot do that while it runs (3.4 can)`
-      : !backend.directives.every(isServer) && 'it has more than servers';
+    const obstacle = this.series.supports(HaproxyFeature.DYNAMIC_BACKENDS)
+      ? !backend.directives.every(isServer) && 'it has more than servers'
+      : `HAProxy ${this.series} cannot do that while it runs (3.4 can)`;
     if (obstacle) {
       this.plan.reloadReasons.push(`the backend "${backend.name}" is ${fate}, and ${obstacle}`);
     }
@@ -102,9 +127,10 @@ class BackendPlanner {
     }
     const isChecked = settings.includes('check');
     const startsUp = isChecked && this.series.supports(HaproxyFeature.INIT_STATE) ? ['init-state', 'up'] : [];
+    const checkOptions = isChecked ? impliedCheckOptions(server) : [];
     this.checkServer(id, server);
     this.plan.additions.push(
-      { line: ['add server', id, ...settings, ...isChecked ? impliedCheckOptions(server) : [], ...startsUp].join(' '), expect: 'New server registered' },
+      { line: ['add server', id, ...settings, ...checkOptions, ...startsUp].join(' '), expect: 'New server registered' },
       ...isChecked ? [{ line: `enable health ${id}` }] : [],
       { line: `enable server ${id}` },
     );
@@ -117,12 +143,21 @@ class BackendPlanner {
   }
 
   private checkServer(id: string, { words }: Directive): void {
-    if (!isIP((words[2] ?? '').replace(/:[0-9]+$|[[\]]/g, ''))) {
+    const host = withoutBrackets((words[2] ?? '').replace(/:[0-9]+$/, ''));
+    if (!isIP(host)) {
       this.plan.reloadReasons.push(`the server "${id}" has a name for an address`);
     } else if (!words.every((word) => /^[\w.:/@()[\],+-]+$/.test(word))) {
       this.plan.reloadReasons.push(`the server "${id}" has settings that a runtime command cannot spell`);
     }
   }
+}
+
+function plainBackendsByName(sections: Section[]): Map<string, Section> {
+  return new Map(sections.filter(isPlainBackend).map((backend) => [backend.name, backend]));
+}
+
+function serversByName({ directives }: Section): Map<string, Directive> {
+  return new Map(directives.filter(isServer).map((server) => [server.words[1], server]));
 }
 
 /** Whether a section is a backend whose meaning does not depend on where it stands, and whose name is safe in a command. */

@@ -2,6 +2,7 @@ import { X509Certificate } from 'crypto';
 import { lookup, Resolver } from 'dns/promises';
 import { Answer, concreteHost, Destination, mapPolitely, probe } from './probe';
 import { Endpoint, urlOf } from '../analysis/endpoints';
+import { getOrSet } from '../core/collections';
 
 const DAY_MILLIS = 86_400_000;
 
@@ -31,10 +32,14 @@ export interface SmokeResult {
 export function dnsLookup(server: string | undefined, timeoutMillis: number): (host: string) => Promise<string[]> {
   const resolver = new Resolver({ timeout: timeoutMillis, tries: 1 });
   resolver.setServers(server ? [server] : []);
-  const ask = async (host: string): Promise<string[]> =>
-    (server ? resolver.resolve4(host).catch(() => resolver.resolve6(host)) : (await lookup(host, { all: true })).map(({ address }) => address));
+  const ask = async (host: string): Promise<string[]> => {
+    if (server) {
+      return resolver.resolve4(host).catch(() => resolver.resolve6(host));
+    }
+    return (await lookup(host, { all: true })).map(({ address }) => address);
+  };
   const answers = new Map<string, Promise<string[]>>();
-  return (host) => answers.get(host) ?? answers.set(host, ask(host).catch(() => [])).get(host)!;
+  return (host) => getOrSet(answers, host, () => ask(host).catch(() => []));
 }
 
 export async function smoke(endpoints: Endpoint[], options: SmokeOptions): Promise<SmokeResult[]> {
@@ -73,11 +78,16 @@ async function smokeOne(endpoint: Endpoint, options: SmokeOptions): Promise<Smok
 
 export function certificateProblems(certificate: X509Certificate, hosts: string[], minDays: number): string[] {
   const daysLeft = (Date.parse(certificate.validTo) - Date.now()) / DAY_MILLIS;
-  return [
-    ...hosts.filter((host) => !certificate.checkHost(concreteHost(host))).map((host) => `the certificate is not for ${host}`),
-    ...Date.parse(certificate.validFrom) > Date.now() ? ['the certificate is not valid yet'] : [],
-    ...daysLeft < 0 ? ['the certificate has expired'] : daysLeft < minDays ? [`the certificate expires within ${minDays} days`] : [],
-  ];
+  const problems = hosts.filter((host) => !certificate.checkHost(concreteHost(host))).map((host) => `the certificate is not for ${host}`);
+  if (Date.parse(certificate.validFrom) > Date.now()) {
+    problems.push('the certificate is not valid yet');
+  }
+  if (daysLeft < 0) {
+    problems.push('the certificate has expired');
+  } else if (daysLeft < minDays) {
+    problems.push(`the certificate expires within ${minDays} days`);
+  }
+  return problems;
 }
 
 /** A 401, 403 or 404 is no fault: it shows that the request reached its rule. */
@@ -91,5 +101,6 @@ function answerProblems(endpoint: Endpoint, { error, status = 0, isUnrouted }: A
 
 /** A stranger chooses this text, and it goes to a terminal. */
 function firstName({ subjectAltName, subject }: X509Certificate): string {
-  return (/DNS:([^,]+)/.exec(subjectAltName ?? '')?.[1] ?? /^CN=(.*)/m.exec(subject ?? '')?.[1] ?? '-').replace(/[^ -~]/g, '?');
+  const name = /DNS:([^,]+)/.exec(subjectAltName ?? '')?.[1] ?? /^CN=(.*)/m.exec(subject ?? '')?.[1] ?? '-';
+  return name.replace(/[^ -~]/g, '?');
 }

@@ -2,11 +2,14 @@ import { App, blockedBy, notProven, Obstacle, titleOf } from './cluster-view';
 import { Attachment } from './gateway-status';
 import { distinct, Endpoint, manifestEndpoints, urlOf } from '../../analysis/endpoints';
 import { listOf } from '../../analysis/manifests';
+import { unique } from '../../core/collections';
 import { Answer, concreteHost, Destination, mapPolitely, probe } from '../probe';
 import { certificateProblems } from '../smoke';
 
 /** How often each side is asked before a difference counts. One of them may balance over backends that answer differently. */
 const SAMPLES = 6;
+
+const SIDE_TITLES = { ingress: 'Ingress', gateway: 'Gateway' };
 
 /** Where the ingress controller or the Gateway listens. */
 export interface Side {
@@ -26,7 +29,8 @@ export async function checkAnswers(app: App, attachments: Attachment[], sides: S
   const needed = app.ingresses.length > 0 ? ['ingress', 'gateway'] as const : ['gateway'] as const;
   const unknown = needed.filter((side) => sides[side].addresses.length === 0);
   if (unknown.length > 0) {
-    return unknown.map((side) => notProven('answers', `The ${side === 'ingress' ? 'Ingress' : 'Gateway'} has no address in its status. Give one with --${side}-address.`));
+    return unknown.map((side) =>
+      notProven('answers', `The ${SIDE_TITLES[side]} has no address in its status. Give one with --${side}-address.`));
   }
 
   const listeners = attachments.flatMap((attachment) => attachment.listeners);
@@ -42,28 +46,44 @@ export async function checkAnswers(app: App, attachments: Attachment[], sides: S
   const endpoints = endpointsOf(app, listeners.some(({ protocol }) => protocol === 'HTTP'));
   const shared = endpoints.map(destinations).find(([old, next]) => old.address === next?.address && old.port === next.port);
   if (shared) {
-    return blockedBy('claims', [`The Ingress and the Gateway both claim ${shared[0].address}:${shared[0].port}, where only one of them can answer. Give the Gateway an address of its own.`]);
+    const { address, port } = shared[0];
+    const problem = `The Ingress and the Gateway both claim ${address}:${port}, where only one of them can answer.`;
+    return blockedBy('claims', [`${problem} Give the Gateway an address of its own.`]);
   }
-  return blockedBy('answers', (await mapPolitely(endpoints, (endpoint) => differenceAt(endpoint, destinations(endpoint), timeoutMillis))).flat());
+  const differences = await mapPolitely(endpoints, (endpoint) => differenceAt(endpoint, destinations(endpoint), timeoutMillis));
+  return blockedBy('answers', differences.flat());
 }
 
 /** The ingress controller has passthrough and HTTPS on one port, and clients go on using that one. */
 function passthroughProblems({ gateway, listeners }: Attachment): string[] {
-  const httpsPorts = [...new Set(listOf(gateway?.spec.listeners).filter(({ protocol }) => protocol === 'HTTPS').map(({ port }) => port))];
-  return listeners.filter(({ protocol, port }) => protocol === 'TLS' && port !== 443 && httpsPorts.length > 0 && !httpsPorts.includes(port))
-    .map(({ port }) => `${titleOf(gateway!)} passes TLS through on port ${port}, and has HTTPS on ${httpsPorts.join(', ')}, but the Ingress has both on one port. Once clients are sent to the new one, pass it as --gateway-https-port.`);
+  const httpsPorts = unique(portsOf(listOf(gateway?.spec.listeners), 'HTTPS'));
+  const moved = portsOf(listeners, 'TLS').filter((port) => port !== 443 && httpsPorts.length > 0 && !httpsPorts.includes(port));
+  return moved.map((port) => {
+    const ports = `${titleOf(gateway!)} passes TLS through on port ${port}, and has HTTPS on ${httpsPorts.join(', ')}`;
+    return `${ports}, but the Ingress has both on one port. Once clients are sent to the new one, pass it as --gateway-https-port.`;
+  });
 }
 
-/** Each path, and the ones beside it where routers disagree about what a prefix is. */
+function portsOf(listeners: any[], protocol: string): number[] {
+  return listeners.filter((listener) => listener.protocol === protocol).map(({ port }) => port);
+}
+
 function endpointsOf(app: App, servesPlainHttp: boolean): Endpoint[] {
   const declared = manifestEndpoints([...app.ingresses, ...app.routes]);
   return distinct(declared.flatMap((endpoint): Endpoint[] => {
-    const base = endpoint.path.replace(/\/$/, '');
-    const paths = endpoint.scheme === 'tls' ? [''] : base ? ['/', base, `${base}/`, `${base}x`] : ['/'];
-    const secure = { ...endpoint, port: endpoint.scheme === 'http' ? 80 : 443 };
-    const doors = endpoint.scheme === 'https' && servesPlainHttp ? [secure, { ...endpoint, scheme: 'http' as const, port: 80 }] : [secure];
-    return doors.flatMap((door) => paths.map((path) => ({ ...door, path })));
+    const own = { ...endpoint, port: endpoint.scheme === 'http' ? 80 : 443 };
+    const doors = endpoint.scheme === 'https' && servesPlainHttp ? [own, { ...endpoint, scheme: 'http' as const, port: 80 }] : [own];
+    return doors.flatMap((door) => pathsAround(endpoint).map((path) => ({ ...door, path })));
   }));
+}
+
+/** An endpoint's path, and the ones beside it where routers disagree about what a prefix is. */
+function pathsAround({ scheme, path }: Endpoint): string[] {
+  if (scheme === 'tls') {
+    return [''];
+  }
+  const base = path.replace(/\/$/, '');
+  return base ? ['/', base, `${base}/`, `${base}x`] : ['/'];
 }
 
 async function differenceAt(endpoint: Endpoint, destinations: Destination[], timeoutMillis: number): Promise<string[]> {
@@ -81,7 +101,8 @@ async function differenceAt(endpoint: Endpoint, destinations: Destination[], tim
     return [`${url} gives ${oldSummary} at the Ingress, but ${nextSummary} at the Gateway.`];
   }
   if (first.some(isFailure)) {
-    return [`${url} gives ${nextSummary} at the Gateway${first.length > 1 ? ' as at the Ingress, which shows nothing' : ''}. Mend the app first.`];
+    const alike = first.length > 1 ? ' as at the Ingress, which shows nothing' : '';
+    return [`${url} gives ${nextSummary} at the Gateway${alike}. Mend the app first.`];
   }
 
   // Only a body that never changes can show that another backend has answered.
@@ -92,7 +113,9 @@ async function differenceAt(endpoint: Endpoint, destinations: Destination[], tim
   while (seemDifferent() && rounds.length < SAMPLES) {
     rounds.push(await ask());
   }
-  return seemDifferent() ? [`${url} gives one body at the Ingress and another at the Gateway, each time. They seem to reach different backends.`] : [];
+  return seemDifferent()
+    ? [`${url} gives one body at the Ingress and another at the Gateway, each time. They seem to reach different backends.`]
+    : [];
 }
 
 function withoutQuery(answer: Answer): Answer {
@@ -103,5 +126,6 @@ function summarize({ error, status, location, certificate }: Answer, { host }: E
   // As a URL, which drops a port that goes without saying.
   const target = location && URL.canParse(location) ? new URL(location).href : location;
   const faults = certificate ? certificateProblems(certificate, [concreteHost(host)], 0) : [];
-  return [error ? `"${error}"` : status ?? 'a handshake', target && `to ${JSON.stringify(target)}`, ...faults.map((fault) => `(${fault})`)].filter(Boolean).join(' ');
+  const outcome = error ? `"${error}"` : status ?? 'a handshake';
+  return [outcome, target && `to ${JSON.stringify(target)}`, ...faults.map((fault) => `(${fault})`)].filter(Boolean).join(' ');
 }

@@ -1,5 +1,5 @@
 import { KubeObject, listOf, qualifiedName } from '../../analysis/manifests';
-import { groupBy } from '../../core/collections';
+import { groupBy, sortedBy, unique } from '../../core/collections';
 import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { EDGE_ANNOTATION, STAGE_LABEL } from '../../migration/markers';
 import { MigrationStage } from '../../migration/migration-props';
@@ -64,9 +64,9 @@ export class ClusterView {
 
   constructor(objects: KubeObject[]) {
     this.byKind = new Map(groupBy(objects, ({ kind }) => kind).map((group) => [group[0].kind, group]));
-    this.byName = new Map(objects.map((object) => [`${object.kind} ${qualifiedName(object)}`, object]));
+    this.byName = new Map(objects.map((object) => [titleOf(object), object]));
     const marked = this.all('Ingress', 'HTTPRoute', 'TLSRoute', 'Service').filter(isMigrating);
-    this.apps = groupBy(marked, appKeyOf).flatMap(appOf).sort((a, b) => (`${a.namespace}/${a.name}` < `${b.namespace}/${b.name}` ? -1 : 1));
+    this.apps = sortedBy(groupBy(marked, appKeyOf).flatMap(appOf), ({ namespace, name }) => `${namespace}/${name}`);
   }
 
   public all(...kinds: string[]): KubeObject[] {
@@ -79,8 +79,9 @@ export class ClusterView {
 
   /** The ConfigMaps whose settings hold for an app's Ingresses. */
   public controllerConfigsOf({ ingresses }: App): { namespace: string; name: string }[] {
-    return this.all('Deployment', 'DaemonSet').flatMap(({ spec }) => listOf(spec.template.spec.containers))
-      .filter((container) => ingresses.some(({ spec }) => spec.ingressClassName && spec.ingressClassName === flagOf(container, '--ingress.class')))
+    const classNames = ingresses.map(({ spec }) => spec.ingressClassName).filter(Boolean);
+    return this.all('Deployment', 'DaemonSet').flatMap(containersOf)
+      .filter((container) => classNames.includes(flagOf(container, '--ingress.class')))
       .flatMap((container) => {
         const [, namespace, name] = /^([a-z0-9-]+)\/(.+)$/.exec(flagOf(container, '--configmap') ?? '') ?? [];
         return name ? { namespace, name } : [];
@@ -105,6 +106,10 @@ export function titleOf(object: KubeObject): string {
   return `${object.kind} ${qualifiedName(object)}`;
 }
 
+export function containersOf({ spec }: KubeObject): any[] {
+  return listOf(spec.template.spec.containers);
+}
+
 /** The value of one of a container's flags. */
 export function flagOf({ command, args }: any, flag: string): string | undefined {
   const words = [...listOf(command), ...listOf(args)].flatMap((word) => word.split('='));
@@ -127,14 +132,15 @@ function appOf(objects: KubeObject[]): App[] {
     return [];
   }
   const stage = isAtStart ? MigrationStage.INGRESS : stageOf(speaker);
+  const leftAtEnd = stage === MigrationStage.GATEWAY ? objects.filter((object) => !routes.includes(object)) : [];
   return [{
     namespace: speaker.metadata.namespace!,
     name: speaker.metadata.labels[ROUTE_LABEL],
     stage,
     ingresses,
     routes,
-    leftovers: isAtStart ? allRoutes : stage === MigrationStage.GATEWAY ? objects.filter((object) => !routes.includes(object)) : [],
-    hosts: [...new Set([...ingresses, ...routes].flatMap(hostsOf))],
+    leftovers: isAtStart ? allRoutes : leftAtEnd,
+    hosts: unique([...ingresses, ...routes].flatMap(hostsOf)),
     annotations: speaker.metadata.annotations ?? {},
   }];
 }

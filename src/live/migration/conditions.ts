@@ -22,6 +22,8 @@ export function conditionProblems(object: KubeObject, conditions: unknown, requi
     const seen = stale.observedGeneration ? `generation ${stale.observedGeneration}` : 'no generation';
     return [`${title} has a stale status: ${stale.type} is for ${seen}, and the object is at ${generation}. Is its controller running?`];
   }
-  return [...byType.values()].filter(({ type, status }) => (FAULTS.includes(type) ? status === 'True' : required.includes(type) && status !== 'True'))
+  const isBad = ({ type, status }: any): boolean =>
+    (FAULTS.includes(type) ? status === 'True' : required.includes(type) && status !== 'True');
+  return [...byType.values()].filter(isBad)
     .map(({ type, status, reason, message }) => `${title} has ${type}=${status} (${[reason, message].filter(Boolean).join(': ')}).`);
 }

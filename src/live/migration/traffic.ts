@@ -23,15 +23,17 @@ export async function checkTraffic(app: App, sides: Sides, view: ClusterView, re
   }
   const [old, next] = await addressesOf(sides, resolve);
 
-  return (await Promise.all(app.hosts.map(async (host) => {
-    const answers = await resolve(concreteHost(host));
-    const stale = answers.filter((address) => old.includes(address) && !next.includes(address));
+  return forEachHost(app, resolve, (host, answers) => {
+    const stale = answers.filter((address) => isOnlyIn(old, next, address));
     if (stale.length > 0) {
-      return blockedBy('traffic', [`DNS still sends "${host}" to the Ingress at ${stale.join(', ')}. Point it at ${next.join(', ') || 'the Gateway'}, and wait out its TTL.`]);
+      return blockedBy('traffic', [`DNS still sends "${host}" to the Ingress at ${stale.join(', ')}. ${pointAt(next, 'the Gateway')}`]);
     }
-    return answers.length > 0 && answers.every((address) => next.includes(address) && !old.includes(address))
-      ? [] : [notProven('traffic', `DNS gives ${answers.join(', ') || 'no address'} for "${host}", which does not show where its traffic goes. ${ASSUME}`)];
-  }))).flat();
+    if (answers.length > 0 && answers.every((address) => isOnlyIn(next, old, address))) {
+      return [];
+    }
+    const given = answers.join(', ') || 'no address';
+    return [notProven('traffic', `DNS gives ${given} for "${host}", which does not show where its traffic goes. ${ASSUME}`)];
+  });
 }
 
 /** Before the cutover, and after going back, the routes may be deleted. So neither DNS nor the edge may lead to them. */
@@ -40,16 +42,35 @@ export async function checkNoTraffic(app: App, sides: Sides, view: ClusterView, 
     return checkEdgeServers(app, view, (servers) => !servers.includes(app.annotations[EDGE_SERVER_ANNOTATION])) ?? [];
   }
   const [old, next] = await addressesOf(sides, resolve);
-  return blockedBy('traffic', (await Promise.all(app.hosts.map(async (host) => {
-    const early = (await resolve(concreteHost(host))).filter((address) => next.includes(address) && !old.includes(address));
-    return early.length > 0
-      ? `DNS sends "${host}" to the Gateway at ${early.join(', ')}, which is to have no traffic at "${app.stage}". Point it at ${old.join(', ') || 'the Ingress'}, and wait out its TTL.` : [];
-  }))).flat());
+
+  return forEachHost(app, resolve, (host, answers) => {
+    const early = answers.filter((address) => isOnlyIn(next, old, address));
+    if (early.length === 0) {
+      return [];
+    }
+    const problem = `DNS sends "${host}" to the Gateway at ${early.join(', ')}, which is to have no traffic at "${app.stage}".`;
+    return blockedBy('traffic', [`${problem} ${pointAt(old, 'the Ingress')}`]);
+  });
+}
+
+/** Judges what DNS answers for each of an app's hosts. */
+async function forEachHost({ hosts }: App, resolve: Resolve, judge: (host: string, answers: string[]) => Obstacle[]): Promise<Obstacle[]> {
+  const obstacles = await Promise.all(hosts.map(async (host) => judge(host, await resolve(concreteHost(host)))));
+  return obstacles.flat();
+}
+
+function isOnlyIn(own: string[], others: string[], address: string): boolean {
+  return own.includes(address) && !others.includes(address);
+}
+
+function pointAt(addresses: string[], side: string): string {
+  return `Point it at ${addresses.join(', ') || side}, and wait out its TTL.`;
 }
 
 function addressesOf({ ingress, gateway }: Sides, resolve: Resolve): Promise<string[][]> {
-  return Promise.all([ingress, gateway].map(async ({ addresses }) =>
-    (await Promise.all(addresses.map(async (name) => (isIP(name) ? name : resolve(name))))).flat()));
+  const resolveAll = async (names: string[]): Promise<string[]> =>
+    (await Promise.all(names.map((name) => (isIP(name) ? [name] : resolve(name))))).flat();
+  return Promise.all([resolveAll(ingress.addresses), resolveAll(gateway.addresses)]);
 }
 
 function checkEdge(app: App, view: ClusterView): Obstacle[] {
@@ -62,24 +83,30 @@ function checkEdge(app: App, view: ClusterView): Obstacle[] {
 }
 
 /** Judges the servers that the running edge has for each host. Gives nothing for an edge that is not in the cluster. */
-function checkEdgeServers({ annotations, hosts }: App, view: ClusterView, areRight: (servers: string[]) => boolean): Obstacle[] | undefined {
-  const [namespace, name] = annotations[EDGE_ANNOTATION]?.split('/') ?? [];
+function checkEdgeServers(app: App, view: ClusterView, areRight: (servers: string[]) => boolean): Obstacle[] | undefined {
+  const [namespace, name] = app.annotations[EDGE_ANNOTATION]?.split('/') ?? [];
   const deployment = name ? view.find('Deployment', namespace, name) : undefined;
   if (!deployment) {
     return undefined;
   }
-  const { metadata, spec, status } = deployment;
-  if (status?.observedGeneration !== metadata.generation || [status.replicas, status.updatedReplicas].some((count) => count !== spec.replicas)) {
+  if (!isRolledOut(deployment)) {
     return blockedBy('traffic', [`${titleOf(deployment)}, the edge, has not finished its rollout. Wait for it.`]);
   }
 
   const files = joinShares(configMapsOf(deployment).map((configMap) => view.find('ConfigMap', namespace, configMap)?.data ?? {}));
   const backends = new Map(parseRoutesMap(files[ROUTES_FILE] ?? '').map(({ host, backend }) => [host, backend]));
   const { sections } = parseConfig(files[CONFIG_FILE] ?? '');
-  const serversOf = (host: string): string[] => sections.filter((section) => section.keyword === 'backend' && section.name === backends.get(host))
+  const serversOf = (host: string): string[] => sections
+    .filter((section) => section.keyword === 'backend' && section.name === backends.get(host))
     .flatMap(({ directives }) => directives.filter((line) => begins(line, 'server')).map(({ words }) => words[1]));
-  return blockedBy('traffic', hosts.filter((host) => !areRight(serversOf(host)))
-    .map((host) => `${titleOf(deployment)}, the edge, sends "${host}" to ${serversOf(host).join(' and ') || 'nothing'}. Apply the edge that was synthesized with this stage.`));
+  const remedy = 'Apply the edge that was synthesized with this stage.';
+  return blockedBy('traffic', app.hosts.filter((host) => !areRight(serversOf(host)))
+    .map((host) => `${titleOf(deployment)}, the edge, sends "${host}" to ${serversOf(host).join(' and ') || 'nothing'}. ${remedy}`));
+}
+
+function isRolledOut({ metadata, spec, status }: KubeObject): boolean {
+  const isObserved = status?.observedGeneration === metadata.generation;
+  return isObserved && status.replicas === spec.replicas && status.updatedReplicas === spec.replicas;
 }
 
 function configMapsOf({ spec }: KubeObject): string[] {

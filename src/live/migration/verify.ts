@@ -5,7 +5,7 @@ import { App, blockedBy, ClusterView, notProven, Obstacle, stageOf, titleOf } fr
 import { Attachment, attachmentsOf, checkReferences, checkStatus } from './gateway-status';
 import { checkNoTraffic, checkTraffic } from './traffic';
 import { listOf } from '../../analysis/manifests';
-import { sortedUnique } from '../../core/collections';
+import { sortedUnique, unique } from '../../core/collections';
 import { UserError } from '../../core/user-error';
 import { restrictionsIn } from '../../ingress/restrictions';
 import { HELD_ANNOTATION, STAGE_LABEL } from '../../migration/markers';
@@ -47,7 +47,8 @@ export interface Verdict {
 /** Says for each app of the cluster's migrations whether it may go on to its next stage. */
 export async function verifyMigration(view: ClusterView, options: VerifyOptions): Promise<Verdict[]> {
   const chosen = chooseApps(view, options);
-  const mateLists = new Map(chosen.map((app) => [app, view.apps.filter((other) => other !== app && takesTrafficFrom(app.hosts, other.hosts))]));
+  const matesOf = (app: App): App[] => view.apps.filter((other) => other !== app && takesTrafficFrom(app.hosts, other.hosts));
+  const mateLists = new Map(chosen.map((app) => [app, matesOf(app)]));
   const found = new Map<App, Obstacle[]>();
   for (const app of new Set([...chosen, ...[...mateLists.values()].flat()])) {
     found.set(app, await obstaclesTo(app, view, options));
@@ -55,12 +56,13 @@ export async function verifyMigration(view: ClusterView, options: VerifyOptions)
 
   return chosen.map((app): Verdict => {
     const isElsewhere = options.stage !== undefined && options.stage !== app.stage;
+    const elsewhere = `The cluster has it at "${app.stage}", not at "${options.stage}". Apply that stage, or wait for its sync.`;
     const obstacles = [
-      ...blockedBy('stage', isElsewhere ? [`The cluster has it at "${app.stage}", not at "${options.stage}". Apply that stage, or wait for its sync.`] : []),
+      ...blockedBy('stage', isElsewhere ? [elsewhere] : []),
       ...found.get(app)!,
       ...mateLists.get(app)!.flatMap((mate) => obstaclesFromMate(app, mate, found.get(mate)!)),
     ];
-    const result = obstacles.some(({ proven }) => proven) ? 'blocked' : obstacles.length > 0 ? 'not-proven' : 'ready';
+    const result = resultOf(obstacles);
     // What keeps an app from going on does not keep it from going back.
     const isSafe = app.stage === MigrationStage.INGRESS ? !obstacles.some(({ check }) => check === 'traffic') : result === 'ready';
     return {
@@ -75,10 +77,18 @@ export async function verifyMigration(view: ClusterView, options: VerifyOptions)
   });
 }
 
+function resultOf(obstacles: Obstacle[]): Verdict['result'] {
+  if (obstacles.length === 0) {
+    return 'ready';
+  }
+  return obstacles.some(({ proven }) => proven) ? 'blocked' : 'not-proven';
+}
+
 function cleanUpCommand({ namespace, name, leftovers }: App, cluster: ClusterChoice = {}): string {
   const kinds = sortedUnique(leftovers.map(({ kind }) => kind.toLowerCase()));
   const forShell = (flag: string): string => flag.replace(/=(.*[^\w@+=:,./-].*)/s, (_, value) => `='${value.replaceAll("'", "'\\''")}'`);
-  return [`kubectl delete ${kinds.join(',')} -n ${namespace} -l ${ROUTE_LABEL}=${name},${STAGE_LABEL}`, ...clusterFlags(cluster).map(forShell)].join(' ');
+  const command = `kubectl delete ${kinds.join(',')} -n ${namespace} -l ${ROUTE_LABEL}=${name},${STAGE_LABEL}`;
+  return [command, ...clusterFlags(cluster).map(forShell)].join(' ');
 }
 
 function chooseApps(view: ClusterView, { namespace, apps }: VerifyOptions): App[] {
@@ -86,10 +96,12 @@ function chooseApps(view: ClusterView, { namespace, apps }: VerifyOptions): App[
   const where = namespace ? `the namespace "${namespace}"` : 'the cluster';
   const unknown = apps.filter((name) => !inNamespace.some((app) => app.name === name));
   if (inNamespace.length === 0) {
-    throw new UserError(`Nothing in ${where} has the label ${STAGE_LABEL}. Apply routes that use an IngressToGatewayMigration, or correct --context.`);
+    const remedy = 'Apply routes that use an IngressToGatewayMigration, or correct --context.';
+    throw new UserError(`Nothing in ${where} has the label ${STAGE_LABEL}. ${remedy}`);
   }
   if (unknown.length > 0) {
-    throw new UserError(...unknown.map((name) => `No app in ${where} is named "${name}". The apps are ${inNamespace.map((app) => app.name).join(', ')}.`));
+    const known = inNamespace.map((app) => app.name).join(', ');
+    throw new UserError(...unknown.map((name) => `No app in ${where} is named "${name}". The apps are ${known}.`));
   }
   return inNamespace.filter(({ name }) => apps.length === 0 || apps.includes(name));
 }
@@ -109,29 +121,44 @@ async function obstaclesTo(app: App, view: ClusterView, options: VerifyOptions):
   }
   const sides = sidesOf(app, attachments, options);
   // Where the Gateway is known to be at fault, each request would only say so again.
-  const answers = obstacles.some(({ check }) => check === 'status') ? [] : await checkAnswers(app, attachments, sides, options.timeoutMillis);
+  const isAtFault = obstacles.some(({ check }) => check === 'status');
+  const answers = isAtFault ? [] : await checkAnswers(app, attachments, sides, options.timeoutMillis);
   const checkItsTraffic = app.stage === MigrationStage.DUAL ? checkNoTraffic : checkTraffic;
   const traffic = app.ingresses.length > 0 ? await checkItsTraffic(app, sides, view, options.resolve) : [];
   return [...obstacles, ...answers, ...traffic.filter(({ proven }) => proven || !options.assumeMoved)];
 }
 
-function stageProblems({ stage, ingresses, routes, annotations }: App): string[] {
+function stageProblems(app: App): string[] {
+  const { stage, ingresses, routes, annotations } = app;
   const current = stage === MigrationStage.GATEWAY ? routes : [...ingresses, ...routes];
-  const lacks = stage === MigrationStage.GATEWAY ? undefined : ingresses.length === 0 ? 'Ingress' : stage !== MigrationStage.INGRESS && routes.length === 0 && 'route';
+  const remedy = 'Apply the whole stage, or delete the object if it has left Git.';
+  const missing = missingKind(app);
   return [
     ...annotations[HELD_ANNOTATION]?.split('\n').map((reason) => `The Gateway cannot express ${reason}`) ?? [],
     ...current.filter((object) => stageOf(object) !== stage)
-      .map((object) => `${titleOf(object)} is at "${stageOf(object)}", and the app at "${stage}". Apply the whole stage, or delete the object if it has left Git.`),
-    ...lacks ? [`The app is at "${stage}", but has no ${lacks}. Apply the whole stage.`] : [],
+      .map((object) => `${titleOf(object)} is at "${stageOf(object)}", and the app at "${stage}". ${remedy}`),
+    ...missing ? [`The app is at "${stage}", but has no ${missing}. Apply the whole stage.`] : [],
   ];
+}
+
+/** The kind of object that an app's stage has, and that the cluster lacks. */
+function missingKind({ stage, ingresses, routes }: App): string | undefined {
+  if (stage === MigrationStage.GATEWAY) {
+    return undefined;
+  }
+  if (ingresses.length === 0) {
+    return 'Ingress';
+  }
+  return stage !== MigrationStage.INGRESS && routes.length === 0 ? 'route' : undefined;
 }
 
 /** Those that synthesis cannot see: `kubectl apply` keeps an annotation that Helm or a person put on the Ingress. */
 function restrictionProblems(app: App, view: ClusterView): string[] {
   const configMaps = view.controllerConfigsOf(app).flatMap(({ namespace, name }) => view.find('ConfigMap', namespace, name) ?? []);
-  return [...app.annotations[HELD_ANNOTATION] ? [] : app.ingresses, ...configMaps]
-    .flatMap((object) => restrictionsIn(object.data ?? object.metadata.annotations)
-      .map((key) => `${titleOf(object)} has "${key}", a restriction that the Gateway would not enforce. Keep the app at "ingress", or enforce it elsewhere and remove the setting.`));
+  const ingresses = app.annotations[HELD_ANNOTATION] ? [] : app.ingresses;
+  const remedy = 'Keep the app at "ingress", or enforce it elsewhere and remove the setting.';
+  return [...ingresses, ...configMaps].flatMap((object) => restrictionsIn(object.data ?? object.metadata.annotations)
+    .map((key) => `${titleOf(object)} has "${key}", a restriction that the Gateway would not enforce. ${remedy}`));
 }
 
 function obstaclesFromMate(app: App, mate: App, ofMate: Obstacle[]): Obstacle[] {
@@ -148,9 +175,9 @@ function obstaclesFromMate(app: App, mate: App, ofMate: Obstacle[]): Obstacle[] 
 }
 
 function sidesOf({ ingresses }: App, attachments: Attachment[], { ingress, gateway }: VerifyOptions): Sides {
-  const reported = ingresses.flatMap(({ status }) => listOf(status?.loadBalancer?.ingress)).flatMap(({ ip, hostname }) => ip ?? hostname ?? []);
+  const entryPoints = ingresses.flatMap(({ status }) => listOf(status?.loadBalancer?.ingress));
   return {
-    ingress: { ...ingress, addresses: ingress.addresses ?? [...new Set<string>(reported)] },
-    gateway: { ...gateway, addresses: gateway.addresses ?? [...new Set(attachments.flatMap((one) => gatewayAddresses(one.gateway)))] },
+    ingress: { ...ingress, addresses: ingress.addresses ?? unique(entryPoints.flatMap(({ ip, hostname }) => ip ?? hostname ?? [])) },
+    gateway: { ...gateway, addresses: gateway.addresses ?? unique(attachments.flatMap((one) => gatewayAddresses(one.gateway))) },
   };
 }
