@@ -14,6 +14,11 @@ export function nonEmpty<T extends object>(collection: T): T | undefined {
   return (Array.isArray(collection) ? collection : Object.keys(collection)).length > 0 ? collection : undefined;
 }
 
+/** A copy of a map without the keys that match. */
+export function withoutKeys<V>(map: Record<string, V>, pattern: RegExp): Record<string, V> {
+  return Object.fromEntries(Object.entries(map).filter(([key]) => !pattern.test(key)));
+}
+
 /** Groups values by key. Groups and their members keep the order of first appearance. */
 export function groupBy<T>(values: readonly T[], keyOf: (value: T) => string): T[][] {
   if (values.length < 2) {
@@ -33,7 +38,8 @@ export function sortedUnique(values: readonly string[]): string[] {
 
 /** A copy in the order of the values' keys, which are compared as in `sortedUnique`. */
 export function sortedBy<T>(values: readonly T[], keyOf: (value: T) => string): T[] {
-  return [...values].sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  const keyed = values.map((value) => ({ key: keyOf(value), value }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ value }) => value);
 }
 
 /** Cuts a list into runs of `size` values. The last may be shorter. */

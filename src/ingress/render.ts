@@ -1,6 +1,7 @@
 import type { k8s } from 'cdk8s-plus-30';
 import { Construct } from 'constructs';
 import { ANNOTATION_PREFIX, Settings, settingsFor } from './annotations';
+import { withoutKeys } from '../core/collections';
 import { Findings } from '../core/findings';
 import { fitName, shortHash } from '../core/names';
 import { addObject, fitsClientSideApply } from '../core/objects';
@@ -110,7 +111,7 @@ function annotationsFor(route: Route, settings: Settings, isMain: boolean, findi
   }
   return Object.fromEntries([
     // The Ingress that asks for a Certificate owns it, and only the main one is sure to stay.
-    ...Object.entries(route.annotations).filter(([key]) => isMain || !CERTIFICATE_ANNOTATION.test(key)),
+    ...Object.entries(isMain ? route.annotations : withoutKeys(route.annotations, CERTIFICATE_ANNOTATION)),
     ...Object.entries(settings).map(([name, value]) => [ANNOTATION_PREFIX + name, value]),
   ]);
 }

@@ -47,9 +47,11 @@ export function readIssuer(input: Input<CertificateIssuer | undefined>, secretNa
   };
 }
 
-export function addRouteCertificate({ tls, namespace, hosts }: Route, solver: Solver | undefined, scope: Construct, findings: Findings): void {
+export function addRouteCertificate(route: Route, solver: Solver | undefined, scope: Construct, findings: Findings): void {
+  const { tls, namespace } = route;
   if (tls?.issuer && tls.secretName) {
-    addCertificate(scope, { secretName: tls.secretName, namespace, hosts: tls.certificateHosts ?? hosts, issuer: tls.issuer, solver }, findings);
+    const hosts = tls.certificateHosts ?? route.hosts;
+    addCertificate(scope, { secretName: tls.secretName, namespace, hosts, issuer: tls.issuer, solver }, findings);
   }
 }
 
@@ -63,11 +65,21 @@ export function addCertificate(scope: Construct, plan: CertificatePlan, findings
   const first = declared.getOrSet(scope, `${namespace}/${secretName}`, own);
   first.hosts.push(...plan.hosts);
   if (first.settings !== own.settings) {
-    findings.error(`The Secret "${secretName}" is issued with other settings in ${first.owner.node.path}. Make the two agree, or use two Secrets.`);
+    findings.error(
+      `The Secret "${secretName}" is issued with other settings in ${first.owner.node.path}.`,
+      'Make the two agree, or use two Secrets.',
+    );
   } else if (first.solver !== solver) {
-    findings.error(`The Secret "${secretName}" is also used by ${first.owner.node.path}, whose traffic goes elsewhere, but one solver must answer for all its hosts. Move the two together, or use two Secrets.`);
+    findings.error(
+      `The Secret "${secretName}" is also used by ${first.owner.node.path}, whose traffic goes elsewhere, `
+      + 'but one solver must answer for all its hosts.',
+      'Move the two together, or use two Secrets.',
+    );
   }
-  return first !== own ? undefined : addObject(scope, `Certificate-${namespace}-${secretName}`, findings, {
+  if (first !== own) {
+    return undefined;
+  }
+  return addObject(scope, `Certificate-${namespace}-${secretName}`, findings, {
     apiVersion: `${CERT_MANAGER_GROUP}/v1`,
     kind: 'Certificate',
     metadata: { name: secretName, namespace, annotations, labels: solver && { [SOLVER_LABEL]: solver } },

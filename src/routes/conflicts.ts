@@ -35,7 +35,10 @@ export function checkDeadRules(route: Route, findings: Findings): void {
       const methods = rule.match.methods.length > 0 ? rule.match.methods : ['*'];
       const free = methods.filter((method) => !takenBy.has(method));
       if (free.length === 0) {
-        findings.error(`${rule.source} never applies: ${takenBy.get(methods[0])!.source} takes the same requests for "${rule.match.path}" first. Merge the two, or make their matches differ.`);
+        findings.error(
+          `${rule.source} never applies: ${takenBy.get(methods[0])!.source} takes the same requests for "${rule.match.path}" first.`,
+          'Merge the two, or make their matches differ.',
+        );
       }
       free.forEach((method) => takenBy.set(method, rule));
     }
@@ -82,8 +85,10 @@ function claimRules(claim: RuleClaim, host: string, earlier: RuleClaim[], findin
     for (const rule of claim.rules) {
       const rival = rules.find((other) => overlaps(rule.match, other.match));
       if (rival) {
-        findings.error(`${rule.source} claims "${host}${rule.match.path}", as does ${rival.source} of ${owner.node.path}, `
-          + 'and neither is more specific. Change one, or put both in one route.');
+        findings.error(
+          `${rule.source} claims "${host}${rule.match.path}", as does ${rival.source} of ${owner.node.path}, and neither is more specific.`,
+          'Change one, or put both in one route.',
+        );
       }
     }
   }

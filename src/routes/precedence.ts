@@ -23,5 +23,6 @@ export function matchKey(match: Match): string {
 export function overlaps(a: Match, b: Match): boolean {
   const agree = (x: Record<string, string>, y: Record<string, string>): boolean =>
     Object.keys(x).every((name) => !Object.hasOwn(y, name) || x[name] === y[name]);
-  return (a.methods.length === 0 || a.methods.some((method) => b.methods.includes(method))) && agree(a.headers, b.headers) && agree(a.query, b.query);
+  const shareAMethod = a.methods.length === 0 || a.methods.some((method) => b.methods.includes(method));
+  return shareAMethod && agree(a.headers, b.headers) && agree(a.query, b.query);
 }

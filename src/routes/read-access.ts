@@ -1,6 +1,6 @@
 import { BlockList, isIPv4 } from 'net';
 import { Access } from './model';
-import { RouteAccess } from './rule-props';
+import { BasicAuth, RouteAccess } from './rule-props';
 import { nonEmpty, sortedUnique } from '../core/collections';
 import { ADDRESS_OR_CIDR, OBJECT_NAME, textFormat } from '../core/formats';
 import { Input } from '../core/input';
@@ -8,6 +8,9 @@ import { readName } from '../core/objects';
 
 const MOST_SOURCES = 2000;
 export const REALM = textFormat(/^\w[\w .:-]*$/, 128, 'up to 128 letters, digits, spaces, dots, colons, dashes and underscores');
+
+const OUTSIDE_THE_ROUTE = "It is outside the route's own access.allow, which holds for every rule. "
+  + 'Add it there, or give this rule a route of its own.';
 
 /** Reads restrictions, on top of those that a rule inherits from its route. */
 export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {
@@ -17,22 +20,28 @@ export function readAccess(input: Input<RouteAccess | undefined>, inherited: Acc
     privateOnly.reject("The route's own access.privateOnly holds for every rule. Give this rule a route of its own.");
   }
   const denied = deny.texts(ADDRESS_OR_CIDR, MOST_SOURCES);
+  const restricting = denied.length > 0 ? [allow, auth, deny] : [allow, auth];
   return {
-    sources: [...inherited.sources, ...[allow, auth, ...denied.length > 0 ? [deny] : []].filter((field) => field.isSet).map((field) => field.path)],
+    sources: [...inherited.sources, ...restricting.filter((field) => field.isSet).map((field) => field.path)],
     allow: allow.isSet ? readAllowList(allow, inherited.allow) : inherited.allow,
     deny: nonEmpty(sortedUnique([...inherited.deny ?? [], ...denied])),
-    basicAuth: auth.isSet ? { secretName: readName(auth.get('secretName'), OBJECT_NAME), realm: auth.get('realm').text(REALM) } : inherited.basicAuth,
+    basicAuth: auth.isSet ? readBasicAuth(auth) : inherited.basicAuth,
     privateOnly: inherited.privateOnly ?? (privateOnly.flag() ? privateOnly.path : undefined),
   };
+}
+
+function readBasicAuth(input: Input<BasicAuth | undefined>): BasicAuth {
+  return { secretName: readName(input.get('secretName'), OBJECT_NAME), realm: input.get('realm').text(REALM) };
 }
 
 function readAllowList(input: Input<string[] | undefined>, inherited: string[] | undefined): string[] {
   const outer = inherited?.map(rangeOf);
   // A controller reads an empty list as no restriction at all.
-  return sortedUnique(input.someItems('List at least one address, or remove the setting to admit everyone.', MOST_SOURCES).flatMap((item) => {
+  const items = input.someItems('List at least one address, or remove the setting to admit everyone.', MOST_SOURCES);
+  return sortedUnique(items.flatMap((item) => {
     const source = item.text(ADDRESS_OR_CIDR);
     if (source && outer && !isWithin(rangeOf(source), outer)) {
-      item.reject("It is outside the route's own access.allow, which holds for every rule. Add it there, or give this rule a route of its own.");
+      item.reject(OUTSIDE_THE_ROUTE);
     }
     return source ?? [];
   }));
@@ -46,7 +55,9 @@ interface Range {
 
 function rangeOf(source: string): Range {
   const [address, length] = source.split('/');
-  return isIPv4(address) ? { address, length: Number(length ?? 32), family: 'ipv4' } : { address, length: Number(length ?? 128), family: 'ipv6' };
+  return isIPv4(address)
+    ? { address, length: Number(length ?? 32), family: 'ipv4' }
+    : { address, length: Number(length ?? 128), family: 'ipv6' };
 }
 
 function isWithin(inner: Range, ranges: Range[]): boolean {

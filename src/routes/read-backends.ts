@@ -1,13 +1,18 @@
 import { Duration } from 'cdk8s';
 import { BackendTls, HealthCheck, RouteBackend } from './backend-props';
 import { Backend, Check } from './model';
-import { ABSOLUTE_PATH, ADDRESS_OR_NAME, HOSTNAME, IP_ADDRESS, NAMESPACE, OBJECT_NAME, SERVICE_NAME, TextFormat, URL_PATH } from '../core/formats';
+import {
+  ABSOLUTE_PATH, ADDRESS_OR_NAME, HOSTNAME, IP_ADDRESS, NAMESPACE, OBJECT_NAME, SERVICE_NAME, TextFormat, URL_PATH,
+} from '../core/formats';
 import { Input } from '../core/input';
 import { INVALID_NAME } from '../core/objects';
 import { LINE_END } from '../haproxy-cfg/write';
 
+const MOST_BACKENDS = 256;
+
 export function readBackends(input: Input<RouteBackend[] | undefined>, routeNamespace: string | undefined): Backend[] {
-  const backends = input.someItems("Give it a backend, such as { service: 'web', port: 80 }.", 256).map((item) => readBackend(item, routeNamespace));
+  const items = input.someItems("Give it a backend, such as { service: 'web', port: 80 }.", MOST_BACKENDS);
+  const backends = items.map((item) => readBackend(item, routeNamespace));
   if (backends.length > 0 && backends.every((backend) => backend.weight === 0)) {
     input.reject('Every weight is 0, so no request would be served. Give one backend a weight above 0.');
   }
@@ -41,20 +46,24 @@ export function readBackend(input: Input<RouteBackend | undefined>, routeNamespa
 
 /** For backends that get the client's bytes as they are. */
 export function forbidHttpSettings(input: Input<RouteBackend[] | undefined>, remedy: string): void {
-  input.items().forEach((backend) => [backend.get('tls'), backend.get('http2')].forEach((setting) => setting.forbid(remedy)));
+  input.items().forEach((backend) => backend.forbidKeys(['tls', 'http2'], remedy));
 }
 
 export function readHealthCheck(input: Input<HealthCheck | undefined>): Check | undefined {
-  return input.isSet
-    ? { path: input.get('path').text(URL_PATH), intervalMillis: input.get('interval').milliseconds(Duration.millis(100), Duration.hours(1)) }
-    : undefined;
+  if (!input.isSet) {
+    return undefined;
+  }
+  return {
+    path: input.get('path').text(URL_PATH),
+    intervalMillis: input.get('interval').milliseconds(Duration.millis(100), Duration.hours(1)),
+  };
 }
 
 function readDestination(input: Input<RouteBackend | undefined>): Pick<Backend, 'service' | 'address'> {
   if (!input.get('address').isSet) {
     return { service: input.get('service').required('Name a Service, or on an edge set address.').text(SERVICE_NAME) ?? INVALID_NAME };
   }
-  (['service', 'namespace', 'portName'] as const).forEach((key) => input.get(key).forbid('A backend with an address is no Service. Remove one of the two.'));
+  input.forbidKeys(['service', 'namespace', 'portName'], 'A backend with an address is no Service. Remove one of the two.');
   return { address: input.get('address').text(ADDRESS_OR_NAME)?.toLowerCase() ?? '0.0.0.0' };
 }
 
@@ -63,8 +72,10 @@ export function readBackendTls(input: Input<BackendTls | undefined>): BackendTls
     return undefined;
   }
   const insecureSkipVerify = input.get('insecureSkipVerify').flag() ?? false;
-  const readCa = (key: 'caSecretName' | 'caConfigMapName' | 'caFile', format: TextFormat): string | undefined =>
-    (insecureSkipVerify ? input.get(key).forbid('With insecureSkipVerify no CA is used. Remove one of the two.') : input.get(key).text(format));
+  const readCa = (key: 'caSecretName' | 'caConfigMapName' | 'caFile', format: TextFormat): string | undefined => {
+    const ca = input.get(key);
+    return insecureSkipVerify ? ca.forbid('With insecureSkipVerify no CA is used. Remove one of the two.') : ca.text(format);
+  };
   return {
     hostname: input.get('hostname').text(HOSTNAME)?.toLowerCase(),
     caSecretName: readCa('caSecretName', OBJECT_NAME),

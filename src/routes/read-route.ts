@@ -1,5 +1,6 @@
 import { Construct } from 'constructs';
 import { readIssuer } from './certificate';
+import { certificateNames } from './hosts';
 import { ROUTE_LABEL } from './labels';
 import { ANY_HOST, Route, Tls } from './model';
 import { readAccess } from './read-access';
@@ -19,20 +20,27 @@ const MOST_RULES = 1000;
 
 const NEEDS_DECRYPTING = 'With tls.passthrough the proxy sees no HTTP. Remove one of the two.';
 
+/** The props of a rule, besides its path, that read or change HTTP. */
+const HTTP_KEYS: (keyof RouteRule)[] = [
+  'pathType', 'methods', 'headers', 'query', 'redirect', 'rewrite', 'requestHeaders', 'responseHeaders',
+];
+
 /** Turns the props into the neutral model. What is wrong in them is recorded and left out. */
 export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route {
   const name = readName(input.get('name'), OBJECT_NAME);
   const namespace = readNamespace(input.get('namespace'), scope);
   const { labels, annotations } = readMetadataOptions(input);
-  const hosts = sortedUnique(input.get('hosts').someItems('List at least one, such as "shop.example.com".', MOST_HOSTS)
-    .flatMap((host) => (host.value === ANY_HOST ? ANY_HOST : host.text(HOST_PATTERN)?.toLowerCase() ?? [])));
+  const hosts = readHosts(input.get('hosts'));
   const tls = readTls(input.get('tls'), hosts);
   const fallback = input.get('fallback').flag();
   const access = readAccess(input.get('access'));
   const rules = input.get('rules').someItems("List at least one, such as { backends: [{ service: 'web', port: 80 }] }.", MOST_RULES);
 
   for (const key of Object.keys(annotations).filter((one) => tls?.issuer && CERTIFICATE_ANNOTATION.test(one))) {
-    input.findings.error(`annotations has "${key}", which cert-manager does not apply to the Certificate that tls.issuer declares. Remove one of the two.`);
+    input.findings.error(
+      `annotations has "${key}", which cert-manager does not apply to the Certificate that tls.issuer declares.`,
+      'Remove one of the two.',
+    );
   }
   if (tls?.passthrough) {
     input.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);
@@ -56,6 +64,12 @@ export function readRoute(input: Input<AppRouteProps>, scope: Construct): Route 
   };
 }
 
+function readHosts(input: Input<string[] | undefined>): string[] {
+  const hosts = input.someItems('List at least one, such as "shop.example.com".', MOST_HOSTS)
+    .map((host) => (host.value === ANY_HOST ? ANY_HOST : host.text(HOST_PATTERN)?.toLowerCase()));
+  return sortedUnique(hosts.filter((host) => host !== undefined));
+}
+
 function readTls(input: Input<RouteTls | undefined>, hosts: string[]): Tls | undefined {
   if (!input.isSet) {
     return undefined;
@@ -65,12 +79,12 @@ function readTls(input: Input<RouteTls | undefined>, hosts: string[]): Tls | und
     input.get('secretName').forbid('With passthrough the backend holds the certificate. Remove one of the two.');
   }
   if (hosts.includes(ANY_HOST)) {
-    (['secretName', 'passthrough'] as const).forEach((key) => input.get(key).forbid(`TLS is chosen by name, and "${ANY_HOST}" is none. Remove it, or list the hosts.`));
+    input.forbidKeys(['secretName', 'passthrough'], `TLS is chosen by name, and "${ANY_HOST}" is none. Remove it, or list the hosts.`);
   }
   const redirects = input.get('httpsRedirect').flag() ?? true;
   const [code, port] = [input.get('httpsRedirectCode'), input.get('httpsRedirectPort')];
   if (!redirects) {
-    [code, port, input.get('inheritRedirect')].forEach((setting) => setting.forbid('httpsRedirect is false. Remove one of the two.'));
+    input.forbidKeys(['httpsRedirectCode', 'httpsRedirectPort', 'inheritRedirect'], 'httpsRedirect is false. Remove one of the two.');
   }
   return {
     secretName: input.get('secretName').text(OBJECT_NAME),
@@ -78,7 +92,9 @@ function readTls(input: Input<RouteTls | undefined>, hosts: string[]): Tls | und
     certificateHosts: readCertificateHosts(input, hosts),
     passthrough,
     redirect: redirects ? { statusCode: code.oneOf(REDIRECT_CODES) ?? DEFAULT_REDIRECT_CODE, port: port.port() } : undefined,
-    inherited: input.get('inheritRedirect').flag() ? { isOn: !input.get('httpsRedirect').isSet, statusCode: !code.isSet, port: !port.isSet } : undefined,
+    inherited: input.get('inheritRedirect').flag()
+      ? { isOn: !input.get('httpsRedirect').isSet, statusCode: !code.isSet, port: !port.isSet }
+      : undefined,
   };
 }
 
@@ -89,8 +105,7 @@ function readCertificateHosts(tls: Input<RouteTls | undefined>, hosts: string[])
   }
   tls.get('secretName').required(`Name the Secret that ${input.path} describes.`);
   const names = new Set(input.texts(HOST_PATTERN, MOST_HOSTS).map((name) => name.toLowerCase()));
-  // A certificate's wildcard stands for one label.
-  const uncovered = hosts.find((host) => !names.has(host) && !names.has(host.replace(/^[^.]*/, '*')));
+  const uncovered = hosts.find((host) => !certificateNames(host).some((name) => names.has(name)));
   return uncovered ? input.reject(`None of them covers the host "${uncovered}". Add it.`) : nonEmpty(sortedUnique([...names]));
 }
 
@@ -100,16 +115,12 @@ function checkFallback(input: Input<AppRouteProps>, hosts: string[], rules: Inpu
   if (!hosts.includes(ANY_HOST)) {
     input.get('hosts').reject(`A fallback is for every host. Use ["${ANY_HOST}"].`);
   }
-  (['tls', 'access'] as const).forEach((key) => input.get(key).forbid(remedy));
-  for (const key of ['path', 'pathType', 'methods', 'headers', 'query', 'redirect', 'rewrite', 'requestHeaders', 'responseHeaders', 'access'] as const) {
-    rules.forEach((rule) => rule.get(key).forbid(remedy));
-  }
+  input.forbidKeys(['tls', 'access'], remedy);
+  rules.forEach((rule) => rule.forbidKeys(['path', ...HTTP_KEYS, 'access'], remedy));
 }
 
 function checkPassthroughRule(rule: Input<RouteRule>): void {
-  for (const key of ['pathType', 'methods', 'headers', 'query', 'redirect', 'rewrite', 'requestHeaders', 'responseHeaders'] as const) {
-    rule.get(key).forbid(NEEDS_DECRYPTING);
-  }
+  rule.forbidKeys(HTTP_KEYS, NEEDS_DECRYPTING);
   rule.get('path').check((path) => path === '/', NEEDS_DECRYPTING);
   rule.get('timeouts').get('request').forbid(NEEDS_DECRYPTING);
   rule.get('access').get('basicAuth').forbid(NEEDS_DECRYPTING);

@@ -31,9 +31,10 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
   const match = readMatch(input);
   const redirects = input.get('redirect').isSet;
   if (redirects) {
-    for (const key of ['backends', 'rewrite', 'requestHeaders', 'responseHeaders', 'timeouts', 'healthCheck'] as const) {
-      input.get(key).forbid('A rule with a redirect reaches no backend. Remove one of the two.');
-    }
+    input.forbidKeys(
+      ['backends', 'rewrite', 'requestHeaders', 'responseHeaders', 'timeouts', 'healthCheck'],
+      'A rule with a redirect reaches no backend. Remove one of the two.',
+    );
   }
 
   const timeouts = input.get('timeouts');
@@ -111,7 +112,8 @@ function readRedirect(input: Input<RouteRedirect | undefined>, match: Match, hos
   const keepsHost = !input.get('host').isSet || hosts.includes(redirect.host!);
   const keepsPath = (['replacePath', 'replacePrefix'] as const).every((key) => !input.get(key).isSet || redirect[key] === match.path);
   if (keepsHost && keepsPath && !input.get('port').isSet) {
-    input.reject('It leads back to this rule, so clients would loop. Give it another host, port or path; for HTTP to HTTPS, set tls on the route.');
+    const remedy = 'Give it another host, port or path; for HTTP to HTTPS, set tls on the route.';
+    input.reject(`It leads back to this rule, so clients would loop. ${remedy}`);
   }
   return redirect;
 }

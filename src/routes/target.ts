@@ -21,9 +21,12 @@ export interface IRouteTarget extends IConstruct {
   _addRoute(route: Route, scope: Construct, findings: Findings): void;
 }
 
+/** Records that a target cannot express a field. The reason is a clause, and the remedy one or more sentences. */
+export type Refuse = (field: string, reason: string, remedy: string) => void;
+
 /** Makes the function with which a target refuses part of a route. */
 export function refusal(target: IRouteTarget, findings: Findings): Refuse {
-  return (field, reason, remedy) => findings.error(`${field} cannot be expressed on ${target.targetName}: ${reason}. ${remedy}`);
+  return (field, reason, remedy) => findings.error(`${field} cannot be expressed on ${target.targetName}: ${reason}.`, remedy);
 }
 
 /** Whether an annotation only switches off what no target does unasked. On an Ingress it may override the controller's ConfigMap. */
@@ -38,7 +41,8 @@ export function refuseIngressAnnotations(route: Route, refuse: Refuse): void {
     if (HAPROXY_ANNOTATION.test(key) && !isOffAnyway(key, value, route.tls !== undefined)) {
       refuse(`annotations["${key}"]`, 'only the ingress controller reads it', 'Use a prop of the route instead, or stay on an Ingress.');
     } else if (CERTIFICATE_ANNOTATION.test(key)) {
-      refuse(`annotations["${key}"]`, 'cert-manager does not read it on a route, so nothing would renew the Secret', 'Use tls.issuer instead.');
+      const reason = 'cert-manager does not read it on a route, so nothing would renew the Secret';
+      refuse(`annotations["${key}"]`, reason, 'Use tls.issuer instead.');
     }
   }
 }
@@ -75,5 +79,3 @@ export function refuseEdgeOnly(route: Route, refuse: Refuse): void {
     }
   }
 }
-
-export type Refuse = (field: string, reason: string, remedy: string) => void;
