@@ -1,4 +1,5 @@
 import { backendName, HTTP_DEFAULTS, NOT_FOUND_BODY, PRIVATE_SIDE, TCP_DEFAULTS } from './names';
+import { Platform } from './platform';
 import { ServerContext, serverLines } from './servers';
 import { EdgeSettings } from './settings';
 import { formatTime } from '../haproxy-cfg/values';
@@ -20,13 +21,8 @@ export const RETURN_NOT_FOUND = `http-request return status 404 content-type tex
  */
 export function ruleBackend(route: Route, rule: Rule, sharesPublicHost: boolean, settings: EdgeSettings): string {
   const { access, redirect, rewrite, healthCheck } = rule;
-  const context: ServerContext = {
-    ...settings,
-    namespace: route.namespace,
-    healthCheck,
-    rewrittenHost: rewrite?.host,
-    checkHost: rewrite?.host ?? route.hosts.find((host) => !isWildcard(host)) ?? route.hosts[0].replace('*', 'health-check'),
-  };
+  const checkHost = rewrite?.host ?? route.hosts.find((host) => !isWildcard(host)) ?? route.hosts[0].replace('*', 'health-check');
+  const context: ServerContext = { ...settings, namespace: route.namespace, healthCheck, rewrittenHost: rewrite?.host, checkHost };
   const header = `backend ${backendName(route, rule)} from`;
   if (route.tls?.passthrough) {
     return section(`${header} ${TCP_DEFAULTS}`, [
@@ -37,16 +33,16 @@ export function ruleBackend(route: Route, rule: Rule, sharesPublicHost: boolean,
     ]);
   }
 
+  const { basicAuth } = access;
   const waitMillis = rule.backendTimeoutMillis ?? rule.requestTimeoutMillis;
   return section(`${header} ${HTTP_DEFAULTS}`, [
     waitMillis !== undefined && `timeout server ${formatTime(waitMillis)}`,
     waitMillis !== undefined && waitMillis < CONNECT_TIMEOUT_MILLIS && `timeout connect ${formatTime(waitMillis)}`,
-    ...healthCheck?.path ? ['option httpchk', `http-check send meth GET uri ${quote(healthCheck.path)} ver HTTP/1.1 hdr host ${context.checkHost}`] : [],
-    ...access.privateOnly && sharesPublicHost
-      ? [`acl ${PRIVATE_SIDE} ${settings.platform.privateSideTest}`, `${RETURN_NOT_FOUND} unless ${PRIVATE_SIDE}`] : [],
+    ...healthCheck?.path ? httpCheck(healthCheck.path, checkHost) : [],
+    ...access.privateOnly && sharesPublicHost ? privateSideOnly(settings.platform) : [],
     ...addressRules(access, 'http-request deny'),
-    ...access.basicAuth
-      ? [...settings.platform.authenticate(access.basicAuth), `http-request auth realm ${quote(access.basicAuth.realm ?? route.name)} unless authenticated`] : [],
+    ...basicAuth ? settings.platform.authenticate(basicAuth) : [],
+    basicAuth && `http-request auth realm ${quote(basicAuth.realm ?? route.name)} unless authenticated`,
     pathRewrite(rule.match.path, rewrite ?? redirect ?? {}),
     rewrite?.host && `http-request set-header Host ${rewrite.host}`,
     ...headerRules('http-request', rule.requestHeaders),
@@ -69,6 +65,14 @@ export function addressRules({ allow, deny }: Access, refusal: string): string[]
     ...allow ? [`${refusal} unless allowed`] : [],
     ...deny ? [`${refusal} if denied`] : [],
   ];
+}
+
+function httpCheck(path: string, host: string): string[] {
+  return ['option httpchk', `http-check send meth GET uri ${quote(path)} ver HTTP/1.1 hdr host ${host}`];
+}
+
+function privateSideOnly({ privateSideTest }: Platform): string[] {
+  return [`acl ${PRIVATE_SIDE} ${privateSideTest}`, `${RETURN_NOT_FOUND} unless ${PRIVATE_SIDE}`];
 }
 
 function pathRewrite(matchedPath: string, rewrite: UrlRewrite): Line {

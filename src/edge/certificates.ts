@@ -15,27 +15,29 @@ export interface Certificate {
 }
 
 export function readCertificates(input: Input<EdgeCertificate[] | undefined>, platform: Platform): Certificate[] {
-  const certificates = input.items(10_000).map((item): Certificate => {
-    const file = item.get('file').text(ABSOLUTE_PATH);
-    const secretName = item.get('file').isSet
-      ? item.get('secretName').forbid('The certificate is in a file. Remove one of the two.')
-      : item.get('secretName').required('Name the Secret that holds the certificate, or set file.').text(OBJECT_NAME);
-    const isUnlisted = item.get('file').isSet && !item.get('hosts').isSet;
-    if (isUnlisted) {
-      item.get('ocspStapling').forbid('That needs the hosts of the certificate. List them.');
-    }
-    return {
-      path: secretName ? platform.certificatePath(secretName) : file ?? '',
-      secretName,
-      hosts: isUnlisted ? [] : sortedUnique(item.get('hosts').someItems('List the names that it covers, such as "*.example.com".', 1000)
-        .flatMap((host) => host.text(HOST_PATTERN)?.toLowerCase() ?? [])),
-      ocspStapling: item.get('ocspStapling').flag(),
-    };
-  });
+  const certificates = input.items(10_000).map((item) => readCertificate(item, platform));
   for (const host of repeated(certificates.flatMap((certificate) => certificate.hosts))) {
     input.findings.error(`${input.path} has "${host}" in two certificates. Keep it in one.`);
   }
   return certificates;
+}
+
+function readCertificate(input: Input<EdgeCertificate>, platform: Platform): Certificate {
+  const file = input.get('file').text(ABSOLUTE_PATH);
+  const secretName = input.get('file').isSet
+    ? input.get('secretName').forbid('The certificate is in a file. Remove one of the two.')
+    : input.get('secretName').required('Name the Secret that holds the certificate, or set file.').text(OBJECT_NAME);
+  const isUnlisted = input.get('file').isSet && !input.get('hosts').isSet;
+  if (isUnlisted) {
+    input.get('ocspStapling').forbid('That needs the hosts of the certificate. List them.');
+  }
+  const hosts = isUnlisted ? [] : input.get('hosts').someItems('List the names that it covers, such as "*.example.com".', 1000);
+  return {
+    path: secretName ? platform.certificatePath(secretName) : file ?? '',
+    secretName,
+    hosts: sortedUnique(hosts.flatMap((host) => host.text(HOST_PATTERN)?.toLowerCase() ?? [])),
+    ocspStapling: input.get('ocspStapling').flag(),
+  };
 }
 
 /** The words of a `bind` line that load the certificates. */

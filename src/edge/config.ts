@@ -7,21 +7,21 @@ import {
 } from './names';
 import { renderRoutesMap } from './routes-map';
 import { hasName, NAMES_RESOLVERS, PODS_RESOLVERS, serverLines } from './servers';
-import { EdgeSettings } from './settings';
+import { EdgeSettings, TcpPort } from './settings';
 import { findSites, hostEntries, Member } from './sites';
 import { renderSpoeConfig } from './spoa';
-import { repeated } from '../core/collections';
+import { getOrSet, repeated, sortedBy } from '../core/collections';
 import { Findings } from '../core/findings';
 import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { formatTime } from '../haproxy-cfg/values';
 import { section } from '../haproxy-cfg/write';
+import { backendsOf } from '../routes/model';
 import { comparePrecedence } from '../routes/precedence';
 
 /** The edge's files, by name. They do not depend on the order in which the routes were declared. */
 export function renderEdge(declared: Member[], settings: EdgeSettings, findings: Findings): Record<string, string> {
   const { platform, acmeSolver, spoa, raw } = settings;
-  const members = declared.map((member) => ({ member, id: routeId(member.route) }))
-    .sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ member }) => member);
+  const members = sortedBy(declared, ({ route }) => routeId(route));
   const sites = findSites(members, settings);
   const certificates = [...settings.certificates, ...routeCertificates(members, settings)];
   const decrypts = certificates.length > 0;
@@ -41,15 +41,12 @@ export function renderEdge(declared: Member[], settings: EdgeSettings, findings:
     servesHttp && httpFrontend(sites, certificates, settings),
     servesHttp && section(`backend ${NOT_FOUND_BACKEND} from ${HTTP_DEFAULTS}`, [RETURN_NOT_FOUND]),
     acmeSolver && section(`backend ${ACME_BACKEND} from ${HTTP_DEFAULTS}`, serverLines([acmeSolver], settings)),
-    spoa && section(`backend ${SPOA_BACKEND} from ${SHARED_DEFAULTS}`, [`mode ${platform.spoaMode}`, 'timeout server 3m', ...serverLines(spoa.backends, settings)]),
-    ...settings.tcpPorts.flatMap((port) => [
-      tcpFrontend(port, settings),
-      section(`backend ${port.backendName} from ${TCP_DEFAULTS}`, [
-        ...tunnelTimeout(port.idleTimeoutMillis),
-        ...port.rawConfig,
-        ...serverLines(port.backends, { ...settings, healthCheck: port.healthCheck }),
-      ]),
+    spoa && section(`backend ${SPOA_BACKEND} from ${SHARED_DEFAULTS}`, [
+      `mode ${platform.spoaMode}`,
+      'timeout server 3m',
+      ...serverLines(spoa.backends, settings),
     ]),
+    ...settings.tcpPorts.flatMap((port) => [tcpFrontend(port, settings), tcpBackend(port, settings)]),
     ...ruleBackends(members, onPublicHost, settings, findings),
     ...members.map(({ route }) => route.tls?.plainRule
       && ruleBackend({ ...route, name: route.name + PLAIN_SUFFIX, tls: undefined }, route.tls.plainRule, true, settings)),
@@ -65,21 +62,34 @@ export function renderEdge(declared: Member[], settings: EdgeSettings, findings:
   };
 }
 
+function tcpBackend(port: TcpPort, settings: EdgeSettings): string {
+  return section(`backend ${port.backendName} from ${TCP_DEFAULTS}`, [
+    ...tunnelTimeout(port.idleTimeoutMillis),
+    ...port.rawConfig,
+    ...serverLines(port.backends, { ...settings, healthCheck: port.healthCheck }),
+  ]);
+}
+
 /** Rules that share a name share a section, so they must not differ in it: one would lose its restrictions. */
 function ruleBackends(members: Member[], onPublicHost: Set<Member>, settings: EdgeSettings, findings: Findings): string[] {
   const sections = new Map<string, { text: string; owner: string }>();
   const chosen = new Set(members.flatMap(({ route }) => route.rules.map((rule) => rule.backendName)));
   for (const member of members) {
     for (const rule of [...member.route.rules].sort((a, b) => comparePrecedence(b.match, a.match))) {
-      const [name, text] = [backendName(member.route, rule), ruleBackend(member.route, rule, onPublicHost.has(member), settings)];
-      const first = sections.get(name) ?? { text, owner: `${rule.source} of ${member.path}` };
-      sections.set(name, first);
+      const name = backendName(member.route, rule);
+      const text = ruleBackend(member.route, rule, onPublicHost.has(member), settings);
+      const first = getOrSet(sections, name, () => ({ text, owner: `${rule.source} of ${member.path}` }));
       if (first.text !== text && chosen.has(name)) {
-        member.findings.error(`${rule.source} has the backend name "${name}", as does ${first.owner}, but other settings. Give one of them another backendName.`);
+        member.findings.error(
+          `${rule.source} has the backend name "${name}", as does ${first.owner}, but other settings.`,
+          'Give one of them another backendName.',
+        );
       }
     }
   }
-  for (const name of repeated([...sections.keys(), ...settings.tcpPorts.map((port) => port.backendName)]).filter((one) => !one.includes(':'))) {
+  // A name with a colon is one that the edge made, from a port's name that has been rejected already.
+  const taken = repeated([...sections.keys(), ...settings.tcpPorts.map((port) => port.backendName)]);
+  for (const name of taken.filter((one) => !one.includes(':'))) {
     findings.error(`tcpPorts has the backendName "${name}", which another backend has. Choose another.`);
   }
   return [...sections.values()].map(({ text }) => text);
@@ -93,7 +103,10 @@ function routeCertificates(members: Member[], { certificates, platform }: EdgeSe
     }
     const path = platform.certificatePath(tls.secretName);
     for (const host of hosts.filter((name) => (shared.get(name) ?? path) !== path)) {
-      findings.error(`tls.secretName is "${tls.secretName}", but the edge's certificates have another for "${host}". Remove one of the two.`);
+      findings.error(
+        `tls.secretName is "${tls.secretName}", but the edge's certificates have another for "${host}".`,
+        'Remove one of the two.',
+      );
     }
     return { path, hosts };
   });
@@ -122,13 +135,23 @@ function commonSections({ platform, maxConnections, accessLog, raw }: EdgeSettin
       ...raw.defaultsSection,
     ]),
     section(`defaults ${TCP_DEFAULTS} from ${SHARED_DEFAULTS}`, ['mode tcp', accessLog ? 'option tcplog' : 'no log']),
-    section(`defaults ${HTTP_DEFAULTS} from ${SHARED_DEFAULTS}`, ['mode http', accessLog ? 'option httplog' : 'no log', 'timeout http-request 10s', 'timeout http-keep-alive 2m']),
+    section(`defaults ${HTTP_DEFAULTS} from ${SHARED_DEFAULTS}`, [
+      'mode http',
+      accessLog ? 'option httplog' : 'no log',
+      'timeout http-request 10s',
+      'timeout http-keep-alive 2m',
+    ]),
   ];
 }
 
 function resolversSections(members: Member[], { nameservers, acmeSolver, spoa, tcpPorts }: EdgeSettings): string[] {
-  const named = [...members.flatMap(({ route }) => route.rules), ...tcpPorts, ...spoa ? [spoa] : []]
-    .flatMap(({ backends }) => backends).concat(acmeSolver ?? []).filter(hasName);
+  const backends = [
+    ...members.flatMap(({ route }) => backendsOf(route)),
+    ...tcpPorts.flatMap((port) => port.backends),
+    ...spoa?.backends ?? [],
+    ...acmeSolver ? [acmeSolver] : [],
+  ];
+  const named = backends.filter(hasName);
   const resolvers = (name: string, period: string, gone: string): string => section(`resolvers ${name}`, [
     ...nameservers.length > 0 ? nameservers.map((server, index) => `nameserver dns${index + 1} ${server}`) : ['parse-resolv-conf'],
     'accepted_payload_size 8192',

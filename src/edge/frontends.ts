@@ -8,7 +8,7 @@ import { Flag, pathKey, pathLookup } from './routes-map';
 import { EdgeSettings, TcpPort } from './settings';
 import { NamedRule, redirectFlag, Site } from './sites';
 import { spoaFrontendLines } from './spoa';
-import { nonEmpty, sortedUnique } from '../core/collections';
+import { sortedUnique } from '../core/collections';
 import { shortHash } from '../core/names';
 import { Line, quote, section } from '../haproxy-cfg/write';
 import { isWildcard } from '../routes/hosts';
@@ -17,13 +17,29 @@ import { DEFAULT_REDIRECT_CODE } from '../routes/read-rule';
 
 const BACKEND_OF_SITE = "\"var(txn.site),word(1,' ')\"";
 
+const FORWARDED_HEADERS = [
+  '# Backends trust these, so a client must not set them.',
+  'http-request del-header x-forwarded- -m beg',
+  'http-request del-header forwarded',
+  'http-request del-header x-real-ip',
+  'http-request add-header X-Forwarded-For %[src]',
+  'http-request add-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]',
+];
+
+const FAST_PATH = [
+  "# Most requests need none of this section's other rules. Their backend's still apply.",
+  "http-request allow if tls !{ var(txn.site) -m sub ' ' }",
+];
+
 export function sniFrontend(sites: Site[], decrypts: boolean, settings: EdgeSettings): string {
-  const closed = [...settings.strictSni ? ['!routed'] : [], ...settings.httpsByDefault ? [] : [Flag.NO_TLS]];
-  return section(`frontend ${SNI_FRONTEND} from ${TCP_DEFAULTS}`, [
+  const noTls = settings.httpsByDefault ? [] : [Flag.NO_TLS];
+  const closed = settings.strictSni ? ['!routed', ...noTls] : noTls;
+  const listening = [
     ...settings.platform.binds(settings.httpsPort, false),
     '# A decrypted client needs a second connection, for which there must always be room.',
     `maxconn ${Math.floor(settings.maxConnections / 2) - 1}`,
-  ], siteAcls([Flag.PASSTHROUGH, ...settings.httpsByDefault ? [] : [Flag.NO_TLS]], settings), [
+  ];
+  const rules = [
     '# The first rule waits until the ClientHello is whole, however many packets it takes.',
     'tcp-request inspect-delay 5s',
     `tcp-request content reject unless { ${settings.strictSni ? 'req.ssl_sni -m found' : 'req.ssl_hello_type 1'} }`,
@@ -33,50 +49,63 @@ export function sniFrontend(sites: Site[], decrypts: boolean, settings: EdgeSett
     closed.length > 0 && `tcp-request content reject if ${closed.join(' || ')}`,
     `tcp-request content set-var(txn.backend) ${BACKEND_OF_SITE} if ${Flag.PASSTHROUGH}`,
     settings.accessLog && `tcp-request content set-log-level silent unless ${Flag.PASSTHROUGH}`,
-  ], [
+  ];
+  const backends = [
     `use_backend %[var(txn.backend)] if ${Flag.PASSTHROUGH}`,
     decrypts && `use_backend ${HOP_BACKEND} unless ${Flag.PASSTHROUGH}`,
-  ]);
+  ];
+  const acls = siteAcls([Flag.PASSTHROUGH, ...noTls], settings);
+  return section(`frontend ${SNI_FRONTEND} from ${TCP_DEFAULTS}`, listening, acls, rules, backends);
 }
 
 export function httpFrontend(sites: Site[], certificates: Certificate[], settings: EdgeSettings): string {
   const conditional = sites.filter((site) => site.hasConditions);
-  const { unknownHosts } = settings.raw;
-  const notInMap = [...conditional.length > 0 ? ['{ var(txn.backend) -m sub / }'] : [], ...unknownHosts.length > 0 ? ['!routed'] : []];
   const tlsOptions = [...certificateOptions(certificates), ...settings.strictSni ? ['strict-sni'] : []].join(' ');
-  return section(`frontend ${HTTP_FRONTEND} from ${HTTP_DEFAULTS}`, [
+  const listening = [
     ...settings.bindsHttp ? settings.platform.binds(settings.httpPort, false) : [],
     certificates.length > 0 && `bind 127.0.0.1:${settings.hopPort} accept-proxy ssl ${tlsOptions} alpn h2,http/1.1`,
     'option idle-close-on-response',
-  ], [
+  ];
+  const acls = [
     ...siteAcls([Flag.PASSTHROUGH, Flag.PATHS, Flag.STRICT, Flag.PLAIN, Flag.TWIN], settings),
     'acl tls ssl_fc',
     "acl acme path -m reg '^/\\.well-known/acme-challenge/[A-Za-z0-9_-]+$'",
-  ], [
+  ];
+  const lookup = [
     '# Route by Host and not by SNI: a browser reuses an HTTP/2 connection for every name that its certificate has.',
     'http-request set-var(txn.host) req.fhdr(host),field(1,:/),rtrim(.),lower',
     ...siteLookup('http-request', sites, settings),
     `http-request set-var(txn.backend) ${BACKEND_OF_SITE}`,
-  ], [
-    '# Backends trust these, so a client must not set them.',
-    'http-request del-header x-forwarded- -m beg',
-    'http-request del-header forwarded',
-    'http-request del-header x-real-ip',
-    'http-request add-header X-Forwarded-For %[src]',
-    'http-request add-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]',
-  ], settings.spoa ?? nonEmpty(settings.raw.httpFrontend) ? [] : [
-    "# Most requests need none of this section's other rules. Their backend's still apply.",
-    "http-request allow if tls !{ var(txn.site) -m sub ' ' }",
-  ], httpsRedirects(sites, settings), pathRules(mapKey(sites)), spoaFrontendLines(settings.spoa), settings.raw.httpFrontend, [
-    ...sortedUnique(conditional.flatMap((site) => site.rules.flatMap(conditionAcls))),
-  ], [
+  ];
+  const seesEveryRequest = settings.spoa !== undefined || settings.raw.httpFrontend.length > 0;
+  return section(
+    `frontend ${HTTP_FRONTEND} from ${HTTP_DEFAULTS}`,
+    listening,
+    acls,
+    lookup,
+    FORWARDED_HEADERS,
+    seesEveryRequest ? [] : FAST_PATH,
+    httpsRedirects(sites, settings),
+    pathRules(mapKey(sites)),
+    spoaFrontendLines(settings.spoa),
+    settings.raw.httpFrontend,
+    sortedUnique(conditional.flatMap((site) => site.rules.flatMap(conditionAcls))),
+    backendChoice(conditional, settings),
+  );
+}
+
+/** @param conditional the sites whose rules the map cannot choose between */
+function backendChoice(conditional: Site[], settings: EdgeSettings): Line[] {
+  const { unknownHosts } = settings.raw;
+  const notInMap = [conditional.length > 0 && '{ var(txn.backend) -m sub / }', unknownHosts.length > 0 && '!routed'].filter(Boolean);
+  return [
     settings.acmeSolver && `use_backend ${ACME_BACKEND} if !tls acme`,
     `use_backend %[var(txn.backend)]${notInMap.length > 0 ? ` unless ${notInMap.join(' || ')}` : ''}`,
     ...conditional.flatMap((site) => site.rules.map((named) => conditionalUse(site, named))),
     unknownHosts.length > 0 && conditional.length > 0 && `use_backend ${NOT_FOUND_BACKEND} if routed`,
     ...unknownHosts,
     !unknownHosts.some((line) => /^\s*default_backend\s/.test(line)) && `default_backend ${NOT_FOUND_BACKEND}`,
-  ]);
+  ];
 }
 
 export function tcpFrontend({ name, port, access, backendName }: TcpPort, settings: EdgeSettings): string {
@@ -116,8 +145,10 @@ function siteLookup(keyword: string, sites: Site[], { platform }: EdgeSettings):
 }
 
 function httpsRedirects(sites: Site[], settings: EdgeSettings): string[] {
-  const redirect = ({ statusCode, port }: Required<HttpsRedirect>, condition: string): string =>
-    `http-request redirect location https://%[var(txn.host)]${port === 443 ? '' : `:${port}`}%[pathq] code ${statusCode} if !tls ${condition}`;
+  const redirect = ({ statusCode, port }: Required<HttpsRedirect>, condition: string): string => {
+    const origin = `https://%[var(txn.host)]${port === 443 ? '' : `:${port}`}`;
+    return `http-request redirect location ${origin}%[pathq] code ${statusCode} if !tls ${condition}`;
+  };
   // With no solver, a challenge for a passthrough host has no HTTP backend to go to. ACME servers follow redirects.
   const unlessAcme = (condition: string): string =>
     (settings.acmeSolver ? `${condition} !acme` : `${condition} !acme || !tls ${condition} ${Flag.PASSTHROUGH}`);
@@ -162,5 +193,6 @@ function conditionAcls({ rule: { match } }: NamedRule): string[] {
 /** The map has found the longest of the site's paths that fits, and a rule fits too if that one starts with its own. */
 function conditionalUse(site: Site, named: NamedRule): string {
   const conditions = conditionAcls(named).map((acl) => acl.split(' ')[1]);
-  return [`use_backend ${named.backend} if { var(txn.backend) -m beg ${quote(site.id + pathKey(named.rule.match))} }`, ...conditions].join(' ');
+  const pathTest = `{ var(txn.backend) -m beg ${quote(site.id + pathKey(named.rule.match))} }`;
+  return [`use_backend ${named.backend} if`, pathTest, ...conditions].join(' ');
 }

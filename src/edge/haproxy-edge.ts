@@ -8,7 +8,7 @@ import { EdgeSettings, readListening, readSettings } from './settings';
 import { Member } from './sites';
 import { checkEdgeSupport } from './support';
 import { VmPlatform, writeAfterSynth } from './vm';
-import { Findings } from '../core/findings';
+import { checkAtSynthesis, Findings } from '../core/findings';
 import { SERVICE_NAME } from '../core/formats';
 import { Input } from '../core/input';
 import { readName, readNamespace } from '../core/objects';
@@ -38,6 +38,7 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
    */
   public readonly namespace?: string;
 
+  /** Names the edge in messages. */
   public readonly targetName: string;
 
   private readonly input: Input<HaproxyEdgeProps>;
@@ -48,8 +49,8 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
 
   constructor(scope: Construct, id: string, props: HaproxyEdgeProps) {
     super(scope, id);
-    // On the root, whose validations run first, because rendering finds errors in routes anywhere in the app.
-    this.node.root.node.addValidation({ validate: () => this.render() && [] });
+    // Rendering finds errors in routes anywhere in the app.
+    checkAtSynthesis(this, () => this.render());
     const input = this.input = Input.of(props, Findings.of(this));
     this.name = readName(input.get('name'), SERVICE_NAME);
     this.targetName = `edge "${this.name}"`;
@@ -101,7 +102,10 @@ export class HaproxyEdge extends Construct implements IRouteTarget {
 
     const namesake = this.members.get(routeId(route));
     if (this.rendered) {
-      findings.error(`The ${this.targetName} was rendered before this route was added. Add all its routes before you use its files or objects.`);
+      findings.error(
+        `The ${this.targetName} was rendered before this route was added.`,
+        'Add all its routes before you use its files or objects.',
+      );
     } else if (namesake) {
       findings.error(`name is "${route.name}", as in ${namesake.path}. Give one of them another name.`);
     } else if (route.hosts.length > 0 && route.rules.length > 0) {

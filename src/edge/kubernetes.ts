@@ -4,16 +4,16 @@ import { Construct } from 'constructs';
 import { HaproxyEdgeProps } from './edge-props';
 import { bindLine, Platform } from './platform';
 import { EdgeSettings, Listening } from './settings';
-import { nonEmpty, sortedUnique } from '../core/collections';
+import { nonEmpty, sortedBy, sortedUnique } from '../core/collections';
 import { Input } from '../core/input';
 import { fitName } from '../core/names';
 import { CONFIG_FILE, parseConfig } from '../haproxy-cfg/parse';
 import { BackendTls } from '../routes/backend-props';
-import { Route } from '../routes/model';
+import { Backend, backendsOf, Route } from '../routes/model';
 import { BasicAuth } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
 import { fittingConnections } from '../workload/capacity';
-import { PodSettings } from '../workload/pod';
+import { fieldVariable, PodSettings } from '../workload/pod';
 import { addService, Port, readPortNumbers, TrafficPolicy } from '../workload/service';
 import { Preparation } from '../workload/supervisor';
 import { CERTIFICATE_DIRECTORY } from '../workload/volumes';
@@ -22,7 +22,7 @@ import { addWorkload, readWorkloadSettings, WorkloadObjects, WorkloadSettings } 
 const CA_DIRECTORY = '/etc/haproxy/ca';
 const USERS_DIRECTORY = '/etc/haproxy/users';
 const USERS_FILE = 'userlists.generated';
-const NAMESPACE_VARIABLE: k8s.EnvVar = { name: 'HAPROXY_NAMESPACE', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } } };
+const NAMESPACE_VARIABLE = fieldVariable('HAPROXY_NAMESPACE', 'metadata.namespace');
 
 /** A pod has one address, so its private side is a second pair of ports, which only the private Service leads to. */
 const PRIVATE_PORTS = { http: 10080, https: 10443 };
@@ -30,6 +30,16 @@ const PRIVATE_PORTS = { http: 10080, https: 10443 };
 export interface EdgeObjects extends WorkloadObjects {
   readonly service: ApiObject;
   readonly privateService?: ApiObject;
+}
+
+/** A volume, and where HAProxy's container has it. */
+type Mount = k8s.Volume & { readonly path: string };
+
+/** A CA in a Secret or a ConfigMap. */
+interface CaSource {
+  /** Its path below `CA_DIRECTORY`. */
+  readonly path: string;
+  readonly projection: k8s.VolumeProjection;
 }
 
 /** An edge that runs in the same pods as a `HaproxyDeployment`. */
@@ -53,7 +63,10 @@ export class KubernetesPlatform implements Platform {
     this.spoaMode = this.workload.release.spoaMode;
     this.privateSideTest = input.get('privateService').isSet ? `dst_port ${Object.values(PRIVATE_PORTS).join(' ')}` : undefined;
     for (const address of listening.publicAddresses.filter((one) => one !== '0.0.0.0' && one !== '::')) {
-      input.findings.error(`publicAddresses has "${address}", which a pod will not have. Use "0.0.0.0" or "::", and choose the address on the Service; or set vm.`);
+      input.findings.error(
+        `publicAddresses has "${address}", which a pod will not have.`,
+        'Use "0.0.0.0" or "::", and choose the address on the Service; or set vm.',
+      );
     }
   }
 
@@ -69,7 +82,7 @@ export class KubernetesPlatform implements Platform {
 
   public caPath(tls: BackendTls): string | undefined {
     const source = caSource(tls);
-    return source && `${CA_DIRECTORY}/${(source.secret ?? source.configMap)!.items![0].path}`;
+    return source && `${CA_DIRECTORY}/${source.path}`;
   }
 
   public authenticate({ secretName }: BasicAuth): string[] {
@@ -80,7 +93,8 @@ export class KubernetesPlatform implements Platform {
     const { namespace } = this.workload.metadata;
     const checkNamespace = (field: string, where: string | undefined, remedy: string): void => {
       if (where && where !== namespace) {
-        refuse(field, `it is in "${where}", and the pods can mount only what is in ${namespace ? `"${namespace}"` : 'their own namespace'}`, remedy);
+        const own = namespace ? `"${namespace}"` : 'their own namespace';
+        refuse(field, `it is in "${where}", and the pods can mount only what is in ${own}`, remedy);
       }
     };
     const moveRoute = "Keep it there, and set the route's namespace to the edge's; each backend can name a namespace of its own.";
@@ -91,8 +105,9 @@ export class KubernetesPlatform implements Platform {
       if (access.basicAuth) {
         checkNamespace(access.sources.filter((path) => path.endsWith('basicAuth')).at(-1) ?? source, route.namespace, moveRoute);
       }
-      for (const backend of backends.filter(({ tls }) => tls && !tls.caFile && caSource(tls))) {
-        checkNamespace(`The CA of ${backend.source}.tls`, backend.namespace ?? route.namespace, "Mount a copy with the edge's volumes, and set caFile.");
+      for (const backend of backends.filter(mountedCa)) {
+        const remedy = "Mount a copy with the edge's volumes, and set caFile.";
+        checkNamespace(`The CA of ${backend.source}.tls`, backend.namespace ?? route.namespace, remedy);
       }
     }
   }
@@ -101,8 +116,6 @@ export class KubernetesPlatform implements Platform {
     const { edge, input, workload } = this;
     const rules = routes.flatMap((route) => route.rules);
     const userSecrets = sortedUnique(rules.flatMap(({ access }) => access.basicAuth?.secretName ?? []));
-    const caSources = new Map(rules.flatMap((rule) => rule.backends)
-      .flatMap(({ tls }) => (tls && !tls.caFile && caSource(tls) ? [[this.caPath(tls)!, caSource(tls)!]] : [])));
     const { publicPorts, privatePorts } = this.ports(settings);
 
     const plan = { ...workload, trafficPolicy: TrafficPolicy.LOCAL };
@@ -110,10 +123,7 @@ export class KubernetesPlatform implements Platform {
     const privateService = privatePorts && addService(edge, 'PrivateService', input.get('privateService'), {
       ...plan, metadata: { ...workload.metadata, name: fitName(`${workload.metadata.name}-private`, 63) }, ports: privatePorts,
     });
-    const pod = withMounts(workload.pod, [
-      ...caSources.size > 0 ? [{ path: CA_DIRECTORY, name: 'haproxy-ca', projected: { sources: [...caSources.keys()].sort().map((path) => caSources.get(path)!) } }] : [],
-      ...userSecrets.map((secretName, index) => ({ path: `${USERS_DIRECTORY}/${secretName}`, name: `haproxy-users-${index + 1}`, secret: { secretName, defaultMode: 0o440 } })),
-    ]);
+    const pod = withMounts(workload.pod, [...caMounts(routes.flatMap(backendsOf)), ...userSecrets.map(usersMount)]);
     const objects = addWorkload(edge, input, { ...workload, pod }, {
       config: parseConfig(config),
       files,
@@ -126,35 +136,64 @@ export class KubernetesPlatform implements Platform {
   }
 
   private ports({ httpPort, httpsPort, hopPort, tcpPorts }: EdgeSettings): { publicPorts: Port[]; privatePorts?: Port[] } {
-    const { findings } = this.input;
-    const portOf = (name: string, port: number, path: string, containerPort = port): Port =>
-      ({ name, port, containerPort, protocol: 'TCP', path });
-    const tcp = tcpPorts.map(({ name, port, source }) => portOf(name, port, source));
-    const publicPorts = [portOf('http', httpPort, 'httpPort'), portOf('https', httpsPort, 'httpsPort'), ...tcp.filter((_, index) => !tcpPorts[index].access.privateOnly)];
-    const nodePorts = readPortNumbers(this.input.get('nodePorts'), publicPorts);
+    const web = [tcpPort('http', httpPort, 'httpPort'), tcpPort('https', httpsPort, 'httpsPort')];
+    const tcp = tcpPorts.map(({ name, port, source }) => tcpPort(name, port, source));
+    const open = [...web, ...tcp.filter((_, index) => !tcpPorts[index].access.privateOnly)];
+    const nodePorts = readPortNumbers(this.input.get('nodePorts'), open);
+    const publicPorts = open.map((port) => ({ ...port, nodePort: nodePorts.get(port.name) }));
+    if (!this.privateSideTest) {
+      return { publicPorts };
+    }
 
-    const twins = this.privateSideTest
-      ? [portOf('private-http', httpPort, 'privateService', PRIVATE_PORTS.http), portOf('private-https', httpsPort, 'privateService', PRIVATE_PORTS.https)] : [];
+    const twins = [
+      { ...tcpPort('private-http', httpPort, 'privateService'), containerPort: PRIVATE_PORTS.http },
+      { ...tcpPort('private-https', httpsPort, 'privateService'), containerPort: PRIVATE_PORTS.https },
+    ];
+    const taken = [...web, tcpPort('', hopPort, 'hopPort'), ...tcp];
     for (const twin of twins) {
-      for (const { path } of [...publicPorts.slice(0, 2), portOf('', hopPort, 'hopPort'), ...tcp].filter(({ name, port }) => name === twin.name || port === twin.containerPort)) {
-        findings.error(`${path} clashes with the pod's port "${twin.name}" (${twin.containerPort}), which privateService needs. Choose another.`);
+      for (const { path } of taken.filter(({ name, port }) => name === twin.name || port === twin.containerPort)) {
+        this.input.findings.error(
+          `${path} clashes with the pod's port "${twin.name}" (${twin.containerPort}), which privateService needs.`,
+          'Choose another.',
+        );
       }
     }
-    return {
-      publicPorts: publicPorts.map((port) => ({ ...port, nodePort: nodePorts.get(port.name) })),
-      privatePorts: nonEmpty(twins) && [...twins, ...tcp],
-    };
+    return { publicPorts, privatePorts: [...twins, ...tcp] };
   }
 }
 
-function caSource({ caSecretName, caConfigMapName }: BackendTls): k8s.VolumeProjection | undefined {
+function tcpPort(name: string, port: number, path: string): Port {
+  return { name, port, containerPort: port, protocol: 'TCP', path };
+}
+
+function caSource({ caSecretName, caConfigMapName }: BackendTls): CaSource | undefined {
   if (caConfigMapName) {
-    return { configMap: { name: caConfigMapName, items: [{ key: 'ca.crt', path: `configmap/${caConfigMapName}` }] } };
+    const path = `configmap/${caConfigMapName}`;
+    return { path, projection: { configMap: { name: caConfigMapName, items: [{ key: 'ca.crt', path }] } } };
   }
-  return caSecretName ? { secret: { name: caSecretName, items: [{ key: 'tls.crt', path: `secret/${caSecretName}` }] } } : undefined;
+  if (caSecretName) {
+    const path = `secret/${caSecretName}`;
+    return { path, projection: { secret: { name: caSecretName, items: [{ key: 'tls.crt', path }] } } };
+  }
+  return undefined;
 }
 
-function withMounts(pod: PodSettings, mounts: (k8s.Volume & { path: string })[]): PodSettings {
+/** The CA that the pods must mount for a backend. A file comes first. */
+function mountedCa({ tls }: Backend): CaSource | undefined {
+  return tls && !tls.caFile ? caSource(tls) : undefined;
+}
+
+function caMounts(backends: Backend[]): Mount[] {
+  const byPath = new Map(backends.flatMap((backend) => mountedCa(backend) ?? []).map((source) => [source.path, source]));
+  const sources = sortedBy([...byPath.values()], ({ path }) => path).map(({ projection }) => projection);
+  return sources.length > 0 ? [{ path: CA_DIRECTORY, name: 'haproxy-ca', projected: { sources } }] : [];
+}
+
+function usersMount(secretName: string, index: number): Mount {
+  return { path: `${USERS_DIRECTORY}/${secretName}`, name: `haproxy-users-${index + 1}`, secret: { secretName, defaultMode: 0o440 } };
+}
+
+function withMounts(pod: PodSettings, mounts: Mount[]): PodSettings {
   return {
     ...pod,
     spec: { ...pod.spec, volumes: [...mounts.map(({ path: _, ...volume }) => volume), ...pod.spec.volumes ?? []] },
@@ -170,8 +209,9 @@ function withMounts(pod: PodSettings, mounts: (k8s.Volume & { path: string })[])
 function userlistPreparation(): Preparation {
   // Only the characters of a hash pass, so a Secret cannot add lines of config. "!" is a hash that nothing matches.
   const user = 'hash=$(tr -cd \'A-Za-z0-9./$=,\' <"$user"); echo "  user ${user##*/} password ${hash:-!}"';
+  const users = `for user in "$list"/*; do [ ! -f "$user" ] || { ${user}; }; done`;
   return {
-    commands: [`for list in ${USERS_DIRECTORY}/*; do echo "userlist \${list##*/}"; for user in "$list"/*; do [ ! -f "$user" ] || { ${user}; }; done; done >${USERS_FILE}`],
+    commands: [`for list in ${USERS_DIRECTORY}/*; do echo "userlist \${list##*/}"; ${users}; done >${USERS_FILE}`],
     configFiles: [USERS_FILE],
   };
 }

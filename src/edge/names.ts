@@ -39,8 +39,11 @@ export function routeId({ namespace, name }: Route): string {
 
 /** The route's own name for the rule that takes every path. The others add their match, so none depends on its order. */
 export function backendName(route: Route, rule: Rule): string {
+  if (rule.backendName !== undefined) {
+    return rule.backendName;
+  }
   const takesAll = takesAllPaths(rule) && !hasConditions(rule);
-  return rule.backendName ?? (takesAll ? routeId(route) : `${routeId(route)}:${pathSlug(rule.match.path)}${shortHash(matchKey(rule.match))}`);
+  return takesAll ? routeId(route) : `${routeId(route)}:${pathSlug(rule.match.path)}${shortHash(matchKey(rule.match))}`;
 }
 
 export function tcpPortName(name: string): string {

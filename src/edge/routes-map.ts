@@ -62,7 +62,9 @@ export function renderRoutesMap(entries: HostEntry[]): string {
 
 export function parseRoutesMap(text: string): HostEntry[] {
   const entries = new Map<string, HostEntry>();
-  for (const [key, backend, ...flags] of text.split('\n').map((line) => line.trim().split(/\s+/)).filter(([first]) => /^[^#]/.test(first))) {
+  const lines = text.split('\n').map((line) => line.trim()).filter((line) => /^[^#]/.test(line));
+  for (const line of lines) {
+    const [key, backend, ...flags] = line.split(/\s+/);
     const [host] = key.split('/', 1);
     if (key === host) {
       entries.set(host, { host, backend, flags, paths: [] });

@@ -28,16 +28,19 @@ export interface ServerContext {
 
 export function checkBackends(backends: Backend[], refuse: Refuse): void {
   const serving = backends.filter(({ weight }) => weight > 0);
-  for (const { source, headless, address } of backends) {
-    if (headless && serving.length > 1 && serving.some((backend) => backend.source === source)) {
-      refuse(`${source}.headless`, 'beside other backends, its share would grow with its number of pods', 'Use a Service with a cluster IP here.');
+  for (const { source, headless, address, weight } of backends) {
+    if (headless && weight > 0 && serving.length > 1) {
+      const reason = 'beside other backends, its share would grow with its number of pods';
+      refuse(`${source}.headless`, reason, 'Use a Service with a cluster IP here.');
     }
     if (address && !isIP(address) && !address.includes('.')) {
-      refuse(`${source}.address`, `a running HAProxy reads neither search domains nor /etc/hosts, so it would lose "${address}"`, 'Use a full name or an IP address.');
+      const reason = `a running HAProxy reads neither search domains nor /etc/hosts, so it would lose "${address}"`;
+      refuse(`${source}.address`, reason, 'Use a full name or an IP address.');
     }
   }
   for (const name of repeated(serving.map(serverName))) {
-    refuse(serving.filter((backend) => serverName(backend) === name)[1].source, `"${name}" is in the list twice`, 'Keep one, with the sum of their weights.');
+    const [, second] = serving.filter((backend) => serverName(backend) === name);
+    refuse(second.source, `"${name}" is in the list twice`, 'Keep one, with the sum of their weights.');
   }
 }
 
@@ -46,14 +49,12 @@ export function hasName({ address }: Backend): boolean {
   return !isIP(address ?? '');
 }
 
-/**
- * The `server` lines. Each is complete, with no `default-server`, so that the Runtime API can add it as it stands.
- */
+/** The `server` lines. Each is complete, with no `default-server`, so that the Runtime API can add it as it stands. */
 export function serverLines(backends: Backend[], context: ServerContext): string[] {
   const serving = backends.filter(({ weight }) => weight > 0);
   const weights = fitWeights(serving.map(({ weight }) => weight));
   return serving.map((backend, index) => [
-    backend.headless ? `server-template ${backend.service ?? backend.address}- ${backend.maxAddresses ?? DEFAULT_MAX_ADDRESSES}` : `server ${serverName(backend)}`,
+    serverKeyword(backend),
     addressOf(backend, context),
     weights[index] !== 1 && `weight ${weights[index]}`,
     // libc gives the server an address before the first request; "none" lets HAProxy start without one.
@@ -74,6 +75,11 @@ export function serverName({ address, service, namespace, port }: RouteBackend):
   return `${address ?? [service, namespace].filter(Boolean).join('.')}:${port}`;
 }
 
+function serverKeyword(backend: Backend): string {
+  const { headless, service, address, maxAddresses = DEFAULT_MAX_ADDRESSES } = backend;
+  return headless ? `server-template ${service ?? address}- ${maxAddresses}` : `server ${serverName(backend)}`;
+}
+
 function addressOf({ address, service, namespace, port }: Backend, context: ServerContext): string {
   // With the final dot, libc does not try each search domain first.
   const name = `${service}.${namespace ?? context.namespace ?? context.platform.defaultNamespace}.svc.${context.clusterDomain}.`;
@@ -83,8 +89,9 @@ function addressOf({ address, service, namespace, port }: Backend, context: Serv
 
 function tlsOptions(tls: BackendTls, context: ServerContext): (string | undefined)[] {
   const fixedName = tls.hostname ?? context.rewrittenHost;
+  const caFile = tls.caFile ?? context.platform.caPath(tls) ?? '@system-ca';
   return [
-    tls.insecureSkipVerify ? 'ssl verify none' : `ssl verify required ca-file ${tls.caFile ?? context.platform.caPath(tls) ?? '@system-ca'}`,
+    tls.insecureSkipVerify ? 'ssl verify none' : `ssl verify required ca-file ${caFile}`,
     // Not ssl_fc_sni: a browser may reuse one HTTP/2 connection for several hosts.
     `sni ${fixedName ? `str(${fixedName})` : 'var(txn.host)'}`,
     context.healthCheck && `check-sni ${fixedName ?? context.checkHost}`,

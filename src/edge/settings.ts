@@ -6,10 +6,11 @@ import { EdgeRawConfig, EdgeTcpPort } from './option-props';
 import { Platform } from './platform';
 import { checkBackends } from './servers';
 import { readSpoa, Spoa } from './spoa';
-import { repeated } from '../core/collections';
+import { repeated, unique } from '../core/collections';
 import { HOST_PATTERN, HOSTNAME, IP_ADDRESS, NAMESERVER } from '../core/formats';
 import { Input } from '../core/input';
 import { readName } from '../core/objects';
+import { withoutBrackets } from '../haproxy-cfg/values';
 import { BACKEND_NAME, SECTION_LINE, socketAddress } from '../haproxy-cfg/write';
 import { Access, Backend, Check } from '../routes/model';
 import { readAccess } from '../routes/read-access';
@@ -74,8 +75,16 @@ export function readListening(input: Input<HaproxyEdgeProps>): Listening {
 
 export function readAddresses(input: Input<string[] | undefined>): string[] {
   const addresses = input.someItems('List at least one, or remove the setting.', 16).flatMap((item) => item.text(IP_ADDRESS) ?? []);
-  // URL writes an IPv6 address in its one short form.
-  return [...new Set(addresses.map((address) => (address.includes(':') ? new URL(`http://[${address}]`).hostname.slice(1, -1) : address)))];
+  return unique(addresses.map(shortForm));
+}
+
+/** URL writes an IPv6 address in its one short form. */
+function shortForm(address: string): string {
+  return address.includes(':') ? withoutBrackets(new URL(`http://[${address}]`).hostname) : address;
+}
+
+function readNameservers(input: Input<string[] | undefined>): string[] {
+  return input.texts(NAMESERVER, 8).map((server) => (IP_ADDRESS.accepts(server) ? socketAddress(server, 53) : server));
 }
 
 export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listening, platform: Platform, refuse: Refuse): EdgeSettings {
@@ -92,7 +101,7 @@ export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listenin
     tcpPorts: input.get('tcpPorts').items(90).map(readTcpPort),
     maxConnections: input.get('maxConnections').integer(16, 10_000_000) ?? platform.defaultMaxConnections,
     accessLog: input.get('accessLog').flag() ?? true,
-    nameservers: input.get('dns').get('nameservers').texts(NAMESERVER, 8).map((server) => (IP_ADDRESS.accepts(server) ? socketAddress(server, 53) : server)),
+    nameservers: readNameservers(input.get('dns').get('nameservers')),
     clusterDomain: input.get('dns').get('clusterDomain').text(HOSTNAME)?.toLowerCase() ?? 'cluster.local',
     spoa: readSpoa(input.get('spoaAgent')),
     raw: {
@@ -112,8 +121,9 @@ export function readSettings(input: Input<HaproxyEdgeProps>, listening: Listenin
   }
   checkPorts(settings, input);
   forbidUnreachable(settings, input);
-  [settings.acmeSolver ? [settings.acmeSolver] : [], settings.spoa?.backends ?? [], ...settings.tcpPorts.map((port) => port.backends)]
-    .forEach((backends) => checkBackends(backends, refuse));
+  checkBackends(settings.acmeSolver ? [settings.acmeSolver] : [], refuse);
+  checkBackends(settings.spoa?.backends ?? [], refuse);
+  settings.tcpPorts.forEach(({ backends }) => checkBackends(backends, refuse));
   settings.tcpPorts.forEach(({ access }) => checkPrivateSide(access, platform, refuse));
   return settings;
 }
@@ -147,20 +157,28 @@ function readTcpPort(input: Input<EdgeTcpPort>): TcpPort {
 function forbidUnreachable({ bindsHttp, bindsHttps, httpsByDefault }: EdgeSettings, input: Input<HaproxyEdgeProps>): void {
   const raw = input.get('rawConfig');
   if (!bindsHttps) {
-    [input.get('certificates'), raw.get('sniFrontend'), ...httpsByDefault ? [input.get('httpsByDefault')] : []]
-      .forEach((setting) => setting.forbid('vm.bindHttpsPort is false. Remove one of the two.'));
+    const remedy = 'vm.bindHttpsPort is false. Remove one of the two.';
+    input.get('certificates').forbid(remedy);
+    raw.get('sniFrontend').forbid(remedy);
+    if (httpsByDefault) {
+      input.get('httpsByDefault').forbid(remedy);
+    }
   }
   if (!bindsHttp) {
-    [input.get('acmeSolver'), ...bindsHttps ? [] : [input.get('spoaAgent'), raw.get('httpFrontend'), raw.get('unknownHosts')]]
-      .forEach((setting) => setting.forbid('vm.bindHttpPort is false. Remove one of the two.'));
+    const remedy = 'vm.bindHttpPort is false. Remove one of the two.';
+    input.get('acmeSolver').forbid(remedy);
+    if (!bindsHttps) {
+      input.get('spoaAgent').forbid(remedy);
+      raw.forbidKeys(['httpFrontend', 'unknownHosts'], remedy);
+    }
   }
 }
 
 /** HAProxy would bind a port twice without complaint, and the kernel would share the connections out. */
 function checkPorts(settings: EdgeSettings, input: Input<HaproxyEdgeProps>): void {
   const claims = [
-    ...(['httpPort', 'httpsPort', 'hopPort'] as const).filter((source) => (source === 'httpPort' ? settings.bindsHttp : settings.bindsHttps))
-      .map((source) => ({ source, port: settings[source] })),
+    ...settings.bindsHttp ? [{ source: 'httpPort', port: settings.httpPort }] : [],
+    ...settings.bindsHttps ? [{ source: 'httpsPort', port: settings.httpsPort }, { source: 'hopPort', port: settings.hopPort }] : [],
     ...settings.tcpPorts.map(({ source, port }) => ({ source: `${source}.port`, port })),
   ];
   for (const port of repeated(claims.map((claim) => claim.port)).filter(Boolean)) {

@@ -2,7 +2,7 @@ import { Certificate } from './certificates';
 import { backendName, hasConditions, NOT_FOUND_BACKEND, routeId, takesAllPaths } from './names';
 import { Flag, HostEntry, pathKey } from './routes-map';
 import { EdgeSettings } from './settings';
-import { groupBy } from '../core/collections';
+import { getOrSet, groupBy, sortedBy, unique } from '../core/collections';
 import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
 import { certificateNames } from '../routes/hosts';
@@ -42,7 +42,7 @@ export interface Site {
 export function findSites(members: Member[], settings: EdgeSettings): Site[] {
   const membersByHost = new Map<string, Member[]>();
   for (const member of members) {
-    member.route.hosts.forEach((host) => membersByHost.get(host)?.push(member) ?? membersByHost.set(host, [member]));
+    member.route.hosts.forEach((host) => getOrSet(membersByHost, host, (): Member[] => []).push(member));
   }
   const idOf = (host: string): string => membersByHost.get(host)!.map(({ route }) => routeId(route)).join('+');
 
@@ -66,28 +66,42 @@ export function findSites(members: Member[], settings: EdgeSettings): Site[] {
 export function hostEntries(sites: Site[], certificates: Certificate[], settings: EdgeSettings, findings: Findings): HostEntry[] {
   const count = sites.reduce((sum, site) => sum + site.hosts.length * site.rules.length, 0);
   if (count > MOST_MAP_ENTRIES) {
-    findings.error(`The routes come to ${count} pairs of a host and a rule, and an edge takes ${MOST_MAP_ENTRIES}. Use wildcard hosts, or a second edge.`);
+    findings.error(
+      `The routes come to ${count} pairs of a host and a rule, and an edge takes ${MOST_MAP_ENTRIES}.`,
+      'Use wildcard hosts, or a second edge.',
+    );
     return [];
   }
   const covered = new Set(certificates.flatMap((certificate) => certificate.hosts));
   const mayCoverAny = certificates.some(({ hosts }) => hosts.length === 0);
 
-  return sites.flatMap((site) => {
+  const entries = sites.flatMap((site) => {
     const { passthrough } = site.members[0].route.tls ?? {};
     const targets = new Map(site.rules.map(({ backend, rule }) =>
       [pathKey(rule.match), site.hasConditions ? site.id + pathKey(rule.match) : backend]));
-    const paths = [...targets].filter(([key]) => key !== '/').sort(([a], [b]) => (a < b ? -1 : 1));
+    const paths = sortedBy([...targets].filter(([key]) => key !== '/'), ([key]) => key);
     const flags = siteFlags(site, settings);
     return site.hosts.map((host): HostEntry => {
       const hasTls = settings.bindsHttps && (passthrough || mayCoverAny || certificateNames(host).some((name) => covered.has(name)));
       // The host "*" has been refused already.
-      const lacksCertificate = !hasTls && host !== ANY_HOST && settings.bindsHttps;
-      for (const member of site.members.filter(({ route }) => lacksCertificate && (route.tls || settings.httpsByDefault || !settings.bindsHttp))) {
-        member.findings.error(`No certificate covers the host "${host}". Add one for "${[...new Set(certificateNames(host))].join('" or "')}" to the edge's certificates, or set tls.secretName.`);
+      if (!hasTls && host !== ANY_HOST && settings.bindsHttps) {
+        rejectUncovered(host, site.members, settings);
       }
       return { host, backend: targets.get('/') ?? NOT_FOUND_BACKEND, flags: hasTls ? flags : [Flag.NO_TLS, ...flags], paths };
     });
-  }).sort((a, b) => (a.host < b.host ? -1 : 1));
+  });
+  return sortedBy(entries, ({ host }) => host);
+}
+
+/** Rejects the routes that need a certificate for a host that has none. */
+function rejectUncovered(host: string, members: Member[], { httpsByDefault, bindsHttp }: EdgeSettings): void {
+  const names = unique(certificateNames(host)).join('" or "');
+  for (const { findings } of members.filter(({ route }) => route.tls || httpsByDefault || !bindsHttp)) {
+    findings.error(
+      `No certificate covers the host "${host}".`,
+      `Add one for "${names}" to the edge's certificates, or set tls.secretName.`,
+    );
+  }
 }
 
 /** The flag for a redirect to HTTPS, unless it is the edge's usual one. */
@@ -102,14 +116,13 @@ function siteFlags(site: Site, settings: EdgeSettings): string[] {
   const restrictions = new Set(rules.map(({ access, rawConfig }) =>
     JSON.stringify([access.allow, access.deny, access.basicAuth?.secretName, !access.privateOnly, rawConfig])));
   const isStrict = looksAtPaths && restrictions.size > 1;
-  for (const { route, findings } of isStrict ? site.members : []) {
-    for (const { source, match } of route.rules.filter((rule) => /[%;]/.test(rule.match.path))) {
-      findings.error(`${source}.path is "${match.path}". The paths of "${site.hosts[0]}" differ in who may use them, and backends read "%" and ";" in too many ways to guard. Match a shorter prefix.`);
-    }
+  if (isStrict) {
+    rejectAmbiguousPaths(site);
   }
+  const { tls } = site.members[0].route;
   return [
-    site.members[0].route.tls?.passthrough && Flag.PASSTHROUGH,
-    site.members[0].route.tls?.plainRule && Flag.TWIN,
+    tls?.passthrough && Flag.PASSTHROUGH,
+    tls?.plainRule && Flag.TWIN,
     site.isPrivate && Flag.PRIVATE,
     looksAtPaths && Flag.PATHS,
     isStrict && Flag.STRICT,
@@ -117,15 +130,27 @@ function siteFlags(site: Site, settings: EdgeSettings): string[] {
   ].filter((flag) => typeof flag === 'string');
 }
 
+function rejectAmbiguousPaths({ hosts, members }: Site): void {
+  for (const { route, findings } of members) {
+    for (const { source, match } of route.rules.filter((rule) => /[%;]/.test(rule.match.path))) {
+      const reason = `The paths of "${hosts[0]}" differ in who may use them, and backends read "%" and ";" in too many ways to guard.`;
+      findings.error(`${source}.path is "${match.path}". ${reason}`, 'Match a shorter prefix.');
+    }
+  }
+}
+
 function agreedRedirect(host: string, members: Member[], settings: EdgeSettings): Site['redirect'] {
   const redirects = members.map(({ route: { tls } }) => {
     const redirect = tls ? tls.redirect : settings.httpsByDefault && { statusCode: DEFAULT_REDIRECT_CODE };
     return redirect ? { statusCode: redirect.statusCode, port: redirect.port ?? settings.httpsPort } : undefined;
   });
-  const describe = (redirect: Site['redirect']): string => (redirect ? `a ${redirect.statusCode} redirect to port ${redirect.port}` : 'no redirect');
+  const texts = redirects.map((redirect) => (redirect ? `a ${redirect.statusCode} redirect to port ${redirect.port}` : 'no redirect'));
   members.forEach(({ findings }, index) => {
-    if (describe(redirects[index]) !== describe(redirects[0])) {
-      findings.error(`Plain HTTP for the host "${host}" has ${describe(redirects[index])} here, but ${describe(redirects[0])} in ${members[0].path}. Give both routes the same tls settings.`);
+    if (texts[index] !== texts[0]) {
+      findings.error(
+        `Plain HTTP for the host "${host}" has ${texts[index]} here, but ${texts[0]} in ${members[0].path}.`,
+        'Give both routes the same tls settings.',
+      );
     }
   });
   return redirects[0];

@@ -12,7 +12,8 @@ const MOST_CONDITIONS = MOST_WORDS - 16;
 export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: Refuse): void {
   refuseIngressAnnotations(route, refuse);
   if (!settings.bindsHttps && (route.tls || !settings.bindsHttp)) {
-    refuse(route.tls ? 'tls' : 'A route', 'it does not listen on the port for that', `Remove its vm.${route.tls ? 'bindHttpsPort' : 'bindHttpPort'}.`);
+    const [field, prop] = route.tls ? ['tls', 'bindHttpsPort'] : ['A route', 'bindHttpPort'];
+    refuse(field, 'it does not listen on the port for that', `Remove its vm.${prop}.`);
   }
   if (route.hosts.includes(ANY_HOST)) {
     refuse(`The host "${ANY_HOST}"`, 'it serves only the hosts that it knows', 'List the hosts, or a wildcard such as "*.example.com".');
@@ -23,7 +24,8 @@ export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: R
   for (const host of route.hosts) {
     const excluded = settings.excludedDomains.find((domain) => hostsOverlap(domain, host));
     if (excluded) {
-      refuse(`The host "${host}"`, `it overlaps "${excluded}" in excludedDomains, which another router serves`, 'Use another host, or declare the route there.');
+      const reason = `it overlaps "${excluded}" in excludedDomains, which another router serves`;
+      refuse(`The host "${host}"`, reason, 'Use another host, or declare the route there.');
     }
   }
   for (const { source, match, access, backends } of route.rules) {
@@ -31,7 +33,8 @@ export function checkEdgeSupport(route: Route, settings: EdgeSettings, refuse: R
     checkBackends(backends, refuse);
     const conditions = Object.keys(match.headers).length + Object.keys(match.query).length;
     if (conditions > MOST_CONDITIONS) {
-      refuse(source, `it matches ${conditions} headers and query parameters, and a line of haproxy.cfg holds ${MOST_CONDITIONS}`, 'Use fewer.');
+      const reason = `it matches ${conditions} headers and query parameters, and a line of haproxy.cfg holds ${MOST_CONDITIONS}`;
+      refuse(source, reason, 'Use fewer.');
     }
   }
 }

@@ -3,17 +3,20 @@ import { join } from 'path';
 import { App, Duration } from 'cdk8s';
 import { Construct } from 'constructs';
 import { HaproxyEdgeProps } from './edge-props';
+import { EdgeVmOptions } from './option-props';
 import { bindLine, Platform } from './platform';
 import { Listening, readAddresses } from './settings';
+import { getOrSet } from '../core/collections';
 import { ABSOLUTE_PATH, textFormat } from '../core/formats';
 import { Input } from '../core/input';
 import { formatTime } from '../haproxy-cfg/values';
 import { BackendTls } from '../routes/backend-props';
-import { isService, Route } from '../routes/model';
+import { backendsOf, isService, Route } from '../routes/model';
 import { BasicAuth } from '../routes/rule-props';
 import { Refuse } from '../routes/target';
 import { OLDEST_CONFIG_SERIES } from '../versions/catalogue';
 import { readSeries, spoaModeOf } from '../versions/release';
+import { readHardStopMillis } from '../workload/drain';
 
 const USER_NAME = textFormat(/^[a-z_][a-z0-9_-]*$/, 32, 'the name of a user, such as "haproxy"');
 const NOBODY = 65534;
@@ -45,15 +48,15 @@ export class VmPlatform implements Platform {
     this.privateAddresses = addresses.isSet ? readAddresses(addresses) : [];
     this.privateSideTest = addresses.isSet ? `dst ${this.privateAddresses.join(' ')}` : undefined;
     for (const address of this.privateAddresses.filter((one) => ['0.0.0.0', '::', ...listening.publicAddresses].includes(one))) {
-      input.findings.error(`${addresses.path} has "${address}", which the public reaches too. List addresses that only the private network has.`);
+      input.findings.error(
+        `${addresses.path} has "${address}", which the public reaches too.`,
+        'List addresses that only the private network has.',
+      );
     }
 
-    const switches = vm.get('switchUser').flag() ?? true;
-    const user = switches ? vm.get('user').text(USER_NAME) : vm.get('user').forbid('switchUser is false. Remove one of the two.');
-    this.globals = [
-      ...user ? [`user ${user}`, `group ${user}`] : switches ? [`uid ${NOBODY}`, `gid ${NOBODY}`] : [],
-      `hard-stop-after ${formatTime(input.get('hardStopAfter').milliseconds(Duration.seconds(1), Duration.days(7)) ?? Duration.hours(1).toMilliseconds())}`,
-    ];
+    const userLines = readUserLines(vm);
+    const hardStopMillis = readHardStopMillis(input.get('hardStopAfter')) ?? Duration.hours(1).toMilliseconds();
+    this.globals = [...userLines, `hard-stop-after ${formatTime(hardStopMillis)}`];
   }
 
   public binds(port: number, privateOnly: boolean): string[] {
@@ -84,13 +87,27 @@ export class VmPlatform implements Platform {
 
   public checkRoute(route: Route, owner: Construct, refuse: Refuse): void {
     if (route.tls?.issuer) {
-      refuse('tls.issuer', 'cert-manager fills Secrets, and a VM reads files', 'Remove it, and put the certificate in vm.secretsDirectory.');
+      const remedy = 'Remove it, and put the certificate in vm.secretsDirectory.';
+      refuse('tls.issuer', 'cert-manager fills Secrets, and a VM reads files', remedy);
     }
-    if (this.warnsOfServices && route.rules.some((rule) => rule.backends.some(isService))) {
+    if (this.warnsOfServices && backendsOf(route).some(isService)) {
       this.warnsOfServices = false;
-      this.input.findings.warn(`${owner.node.path} has a Service for a backend, so the VM must be able to resolve and reach the cluster's names. Set dns once it can, or use address.`);
+      this.input.findings.warn(
+        `${owner.node.path} has a Service for a backend, so the VM must be able to resolve and reach the cluster's names.`,
+        'Set dns once it can, or use address.',
+      );
     }
   }
+}
+
+/** The `global` lines with which HAProxy gives up root. */
+function readUserLines(vm: Input<EdgeVmOptions | undefined>): string[] {
+  if (vm.get('switchUser').flag() === false) {
+    vm.get('user').forbid('switchUser is false. Remove one of the two.');
+    return [];
+  }
+  const user = vm.get('user').text(USER_NAME);
+  return user ? [`user ${user}`, `group ${user}`] : [`uid ${NOBODY}`, `gid ${NOBODY}`];
 }
 
 /**
@@ -100,8 +117,7 @@ export class VmPlatform implements Platform {
  */
 export function writeAfterSynth(edge: Construct, name: string, input: Input<HaproxyEdgeProps>, files: () => Record<string, string>): void {
   const app = App.of(edge);
-  const owners = folderOwners.get(app) ?? new Map<string, Construct>();
-  folderOwners.set(app, owners);
+  const owners = getOrSet(folderOwners, app, () => new Map<string, Construct>());
   if (owners.has(name)) {
     input.get('name').reject(`${owners.get(name)!.node.path} writes a folder of that name too. Give one of them another name.`);
   }
