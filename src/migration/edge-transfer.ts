@@ -31,7 +31,11 @@ export class EdgeFront {
     const placeOf = (backend: Upstream['plain']): string => serverName({ ...backend, namespace: backend.namespace ?? edge?.namespace });
     const shared = (['plain', 'secure'] as const).find((side) => placeOf(ingress[side]) === placeOf(gateway[side]));
     if (shared && !input.findings.failed) {
-      input.findings.error(`${input.path}.ingress and ${input.path}.gateway are both at ${serverName(ingress[shared])}, where only one controller can serve a host. Give the Gateway an address of its own.`);
+      input.findings.error(
+        `${input.path}.ingress and ${input.path}.gateway are both at ${serverName(ingress[shared])}, `
+        + 'where only one controller can serve a host.',
+        'Give the Gateway an address of its own.',
+      );
     }
     return edge && !input.findings.failed ? new EdgeFront(new Construct(scope, 'Edge'), edge, ingress, gateway, percent) : undefined;
   }
@@ -61,10 +65,14 @@ export class EdgeFront {
   public add(route: Route, stage: MigrationStage, findings: Findings): void {
     const listed = route.rules.find(({ access }) => access.allow ?? access.deny);
     if (listed && !this.ingress.secure.proxyProtocol) {
-      findings.error(`${listed.source} has an allow or deny list, but behind the migration's edge the controller sees only the edge's address. Set edge.ingress.proxyProtocol, and the controller's "proxy-protocol" setting.`);
+      findings.error(
+        `${listed.source} has an allow or deny list, but behind the migration's edge the controller sees only the edge's address.`,
+        'Set edge.ingress.proxyProtocol, and the controller\'s "proxy-protocol" setting.',
+      );
     }
     // Routes that share a host are at one stage, so the first speaks for all.
-    for (const host of route.hosts.filter((one) => !this.hosts.has(one) && this.hosts.add(one))) {
+    for (const host of route.hosts.filter((one) => !this.hosts.has(one))) {
+      this.hosts.add(host);
       const edgeRoute = this.routeFor(host, this.percentAt(stage), route.tls?.passthrough || !this.gateway.secure.tls);
       const owner = new Construct(this.scope, host);
       const own = Findings.of(owner);
@@ -85,7 +93,8 @@ export class EdgeFront {
       rawConfig,
     });
     // From the first percent on, only the Gateway has the solver.
-    const challenges = percent % 100 === 0 ? [] : [`use-server ${serverName(this.gateway.plain)} if { path_beg /.well-known/acme-challenge/ }`];
+    const isSplit = percent > 0 && percent < 100;
+    const challenges = isSplit ? [`use-server ${serverName(this.gateway.plain)} if { path_beg /.well-known/acme-challenge/ }`] : [];
     return {
       name: fitName(`migration.${host.replace('*', '_')}`, 80),
       labels: {},
@@ -99,14 +108,22 @@ export class EdgeFront {
 
 function readUpstream(input: Input<EdgeUpstream | undefined>, tls: BackendTls | undefined): Upstream {
   input.required("Say where the edge reaches it, such as { service: 'haproxy-ingress', namespace: 'ingress' }.");
-  const address = input.get('address');
-  const backend = {
-    source: input.path,
-    address: address.text(ADDRESS_OR_NAME)?.toLowerCase(),
-    service: address.isSet ? input.get('service').forbid('It has an address. Remove one of the two.')
-      : input.get('service').required('Name its Service, or set address.').text(SERVICE_NAME),
-    namespace: address.isSet ? input.get('namespace').forbid('Only a Service has one. Remove it.') : input.get('namespace').text(NAMESPACE),
-    proxyProtocol: input.get('proxyProtocol').flag(),
+  const backend = { source: input.path, ...readPlace(input), proxyProtocol: input.get('proxyProtocol').flag() };
+  return {
+    plain: { ...backend, port: input.get('httpPort').port() ?? 80 },
+    secure: { ...backend, tls, port: input.get('httpsPort').port() ?? 443 },
   };
-  return { plain: { ...backend, port: input.get('httpPort').port() ?? 80 }, secure: { ...backend, tls, port: input.get('httpsPort').port() ?? 443 } };
+}
+
+function readPlace(input: Input<EdgeUpstream | undefined>): Pick<Backend, 'address' | 'service' | 'namespace'> {
+  if (!input.get('address').isSet) {
+    return {
+      service: input.get('service').required('Name its Service, or set address.').text(SERVICE_NAME),
+      namespace: input.get('namespace').text(NAMESPACE),
+    };
+  }
+  const address = input.get('address').text(ADDRESS_OR_NAME)?.toLowerCase();
+  input.get('service').forbid('It has an address. Remove one of the two.');
+  input.get('namespace').forbid('Only a Service has one. Remove it.');
+  return { address };
 }

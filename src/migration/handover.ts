@@ -1,7 +1,7 @@
 import { JsonPatch } from 'cdk8s';
 import { Construct } from 'constructs';
 import { OWN_CERTIFICATE_ANNOTATION } from './markers';
-import { nonEmpty } from '../core/collections';
+import { nonEmpty, withoutKeys } from '../core/collections';
 import { Findings } from '../core/findings';
 import { OBJECT_NAME } from '../core/formats';
 import { describe } from '../core/input';
@@ -14,7 +14,8 @@ import { CERTIFICATE_ANNOTATION } from '../routes/target';
 type Reader = (value: string) => unknown;
 
 const text: Reader = (value) => value;
-const list = (value: string): string[] | undefined => (value.includes('"') ? undefined : value.split(',').map((item) => item.trim()).filter(Boolean));
+const list = (value: string): string[] | undefined =>
+  (value.includes('"') ? undefined : value.split(',').map((item) => item.trim()).filter(Boolean));
 const count: Reader = (value) => (/^[1-9][0-9]{0,8}$/.test(value) ? Number(value) : undefined);
 const duration: Reader = (value) => (/^(?:[0-9.]+(?:ns|us|ms|s|m|h))+$/.test(value) ? value : undefined);
 const oneOf = (...allowed: string[]): Reader => (value) => allowed.find((one) => one === value);
@@ -66,13 +67,14 @@ export function handOverCertificate(route: Route, solver: Solver, scope: Constru
   const hosts = tls?.certificateHosts ?? route.hosts;
   const plan = tls?.issuer ? { issuer: tls.issuer, hosts } : planFromAnnotations(route, hosts, findings);
   if (plan && tls?.secretName) {
-    addCertificate(scope, { ...plan, secretName: tls.secretName, namespace, solver }, findings)?.addJsonPatch(JsonPatch.add('/metadata/ownerReferences', null));
+    const certificate = addCertificate(scope, { ...plan, secretName: tls.secretName, namespace, solver }, findings);
+    certificate?.addJsonPatch(JsonPatch.add('/metadata/ownerReferences', null));
   }
   return {
     ...route,
     tls: tls && { ...tls, issuer: undefined },
     annotations: {
-      ...Object.fromEntries(Object.entries(route.annotations).filter(([key]) => !CERTIFICATE_ANNOTATION.test(key))),
+      ...withoutKeys(route.annotations, CERTIFICATE_ANNOTATION),
       ...plan && tls?.secretName && { [OWN_CERTIFICATE_ANNOTATION]: tls.secretName },
     },
   };
@@ -85,10 +87,17 @@ function planFromAnnotations(route: Route, hosts: string[], findings: Findings):
   }
   const valueOf = (name: string): string | undefined => route.annotations[`${CERT_MANAGER_GROUP}/${name}`];
   const [clusterIssuer, issuer] = [valueOf('cluster-issuer'), valueOf('issuer')];
+  const [[firstKey]] = entries;
   if (!route.tls?.secretName) {
-    findings.error(`annotations has "${entries[0][0]}", but there is no Secret for cert-manager to fill. Set tls.secretName, or remove the annotation.`);
+    findings.error(
+      `annotations has "${firstKey}", but there is no Secret for cert-manager to fill.`,
+      'Set tls.secretName, or remove the annotation.',
+    );
   } else if (!clusterIssuer === !issuer || !OBJECT_NAME.accepts(clusterIssuer ?? issuer!)) {
-    findings.error(`annotations has "${entries[0][0]}", but does not name exactly one issuer, which an explicit Certificate needs. Set "${CERT_MANAGER_GROUP}/cluster-issuer" or "${CERT_MANAGER_GROUP}/issuer".`);
+    findings.error(
+      `annotations has "${firstKey}", but does not name exactly one issuer, which an explicit Certificate needs.`,
+      `Set "${CERT_MANAGER_GROUP}/cluster-issuer" or "${CERT_MANAGER_GROUP}/issuer".`,
+    );
   }
 
   const spec: Record<string, any> = {};
@@ -96,13 +105,17 @@ function planFromAnnotations(route: Route, hosts: string[], findings: Findings):
   for (const [key, value] of entries) {
     const name = key.replace(`${CERT_MANAGER_GROUP}/`, '');
     const [path, read] = FIELDS.get(name) ?? [];
-    if (path && read!(value) !== undefined) {
+    const setting = read?.(value);
+    if (path && setting !== undefined) {
       const [field, inner] = path.split('.');
-      spec[field] = inner ? { ...spec[field], [inner]: read!(value) } : read!(value);
+      spec[field] = inner ? { ...spec[field], [inner]: setting } : setting;
     } else if (SOLVER_CLASS.test(key)) {
       annotations[key.replace('http01-', 'http01-override-')] = value;
     } else if (!READ_ELSEWHERE.includes(name) && key !== 'kubernetes.io/tls-acme') {
-      findings.error(`annotations["${key}"] is ${describe(value)}, which cannot be carried over to an explicit Certificate. Correct it, or remove it and patch the Certificate in the route's apiObjects.`);
+      findings.error(
+        `annotations["${key}"] is ${describe(value)}, which cannot be carried over to an explicit Certificate.`,
+        "Correct it, or remove it and patch the Certificate in the route's apiObjects.",
+      );
     }
   }
   return {

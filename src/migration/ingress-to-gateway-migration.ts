@@ -5,8 +5,8 @@ import { HELD_ANNOTATION, STAGE_LABEL, Transfer, TRANSFER_ANNOTATION } from './m
 import { IngressToGatewayMigrationProps, MigrationStage } from './migration-props';
 import { withWholeSegments } from './raw-prefixes';
 import { checkSharedHosts, moversOf } from './shared-hosts';
-import { sortedUnique } from '../core/collections';
-import { Findings } from '../core/findings';
+import { sortedUnique, withoutKeys } from '../core/collections';
+import { checkAtSynthesis, Findings } from '../core/findings';
 import { ANY_TEXT } from '../core/formats';
 import { Input } from '../core/input';
 import { checkSupport, IPlatformGateway, readGateway } from '../gateway/render';
@@ -45,6 +45,7 @@ const AFTER_THE_OTHER_SIDE = { 'argocd.argoproj.io/sync-wave': '1' };
  * Run `cdk8s-haproxy migrate verify` before each step forward.
  */
 export class IngressToGatewayMigration extends Construct implements IRouteTarget {
+  /** Names the migration in messages. */
   public readonly targetName: string;
 
   private readonly ingress?: IHaproxyIngressClass;
@@ -66,15 +67,15 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
     this.stage = input.get('stage').oneOf(stages) ?? MigrationStage.INGRESS;
     this.overrides = new Map(input.get('overrides').entries(ANY_TEXT).map(([key, entry]) => [key, entry.oneOf(stages)]));
 
-    if (input.get('externalDns').flag()) {
+    const movesDns = input.get('externalDns').flag();
+    if (movesDns) {
       input.get('edge').forbid('With an edge in front, DNS stays as it is. Remove it, or externalDns.');
     }
     this.edge = EdgeFront.read(input.get('edge'), this);
-    this.transfer = this.edge ? 'edge' : input.get('externalDns').flag() ? 'external-dns' : 'manual';
+    const withoutEdge = movesDns ? 'external-dns' : 'manual';
+    this.transfer = this.edge ? 'edge' : withoutEdge;
     input.rejectUnknownKeys();
-
-    // On the root, whose validations run first, because this one finds errors in routes anywhere in the app.
-    this.node.root.node.addValidation({ validate: () => this.checkRoutes(findings) });
+    checkAtSynthesis(this, () => this.checkRoutes(findings));
   }
 
   /** @internal */
@@ -112,7 +113,7 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
     const obstacles = stage === MigrationStage.INGRESS ? this.obstaclesTo(route) : [];
     return {
       ...isHidden && movesDns && AFTER_THE_OTHER_SIDE,
-      ...Object.fromEntries(Object.entries(route.annotations).filter(([key]) => !(isHidden && side === Solver.GATEWAY && DNS_ANNOTATION.test(key)))),
+      ...isHidden && side === Solver.GATEWAY ? withoutKeys(route.annotations, DNS_ANNOTATION) : route.annotations,
       ...isHidden && HIDDEN_FROM_DNS,
       // It must be on the live object before that leaves Git.
       [SYNC_OPTIONS]: syncOptions,
@@ -124,11 +125,13 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
 
   private obstaclesTo(route: Route): string[] {
     const obstacles: string[] = [];
-    checkSupport(withWholeSegments(route, new Findings(() => {})), this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
+    // Its warnings are for a later stage.
+    const served = withWholeSegments(route, new Findings(() => {}));
+    checkSupport(served, this.gateway!._context, (field, reason) => obstacles.push(`${field}: ${reason}.`));
     return sortedUnique(obstacles).slice(0, MOST_OBSTACLES);
   }
 
-  private checkRoutes(findings: Findings): string[] {
+  private checkRoutes(findings: Findings): void {
     for (const key of [...this.overrides.keys()].filter((one) => !this.routeKeys.has(one))) {
       findings.error(`overrides has "${key}", but no route of that name uses this migration. Correct the name, or remove the entry.`);
     }
@@ -136,13 +139,15 @@ export class IngressToGatewayMigration extends Construct implements IRouteTarget
       checkSharedHosts(this, this.ingress.className);
       this.checkClassRestrictions(this.ingress.className);
     }
-    return [];
   }
 
   private checkClassRestrictions(className: string): void {
     for (const { findings } of moversOf(this, className).filter(({ stage }) => stage !== MigrationStage.INGRESS)) {
       for (const { key, controller } of classRestrictions(this, className)) {
-        findings.error(`${controller.node.path} has "${key}" in its config, which restricts this route and which the Gateway would not enforce. Keep the route at "ingress", or enforce the restriction elsewhere and remove the setting.`);
+        findings.error(
+          `${controller.node.path} has "${key}" in its config, which restricts this route and which the Gateway would not enforce.`,
+          'Keep the route at "ingress", or enforce the restriction elsewhere and remove the setting.',
+        );
       }
     }
   }

@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import { MigrationStage } from './migration-props';
 import { ClusterState } from '../core/cluster-state';
+import { unique } from '../core/collections';
 import { Findings } from '../core/findings';
 import { IngressRoute, ingressRoutes } from '../ingress/ingress-class';
 import { ANY_HOST } from '../routes/model';
@@ -22,7 +23,8 @@ export function moversOf(scope: Construct, className: string): Mover[] {
 /** The host itself, then each wildcard that covers it on a Gateway and in DNS. */
 export function patternsCovering(host: string): string[] {
   const labels = host.split('.');
-  return [...new Set([host, ...labels.slice(1).map((_, index) => ['*', ...labels.slice(index + 1)].join('.'))])];
+  const wildcards = labels.slice(1).map((_, index) => ['*', ...labels.slice(index + 1)].join('.'));
+  return unique([host, ...wildcards]);
 }
 
 /**
@@ -42,9 +44,14 @@ export function checkSharedHosts(scope: Construct, className: string): void {
   for (const { route, owner, stage } of [...movers, ...plain] as (IngressRoute & Partial<Mover>)[]) {
     const restricted = route.rules.find(({ access }) => access.sources.length > 0);
     const loss = restricted ? `, and "${restricted.match.path}" would lose its restriction` : '';
+    const position = stage ? `is at "${stage}"` : 'stays on the Ingress';
     for (const host of route.hosts) {
-      const ahead = [...patternsCovering(host), ANY_HOST].flatMap((pattern) => furthest.get(pattern) ?? []).find((mover) => rank(mover.stage) > rank(stage));
-      ahead?.findings.error(`This route is at "${ahead.stage}", but ${owner.node.path} ${stage ? `is at "${stage}"` : 'stays on the Ingress'} with the host "${host}". Its requests would come here${loss}. Apps that share a host move together: give them one stage.`);
+      const covering = [...patternsCovering(host), ANY_HOST].flatMap((pattern) => furthest.get(pattern) ?? []);
+      const ahead = covering.find((mover) => rank(mover.stage) > rank(stage));
+      ahead?.findings.error(
+        `This route is at "${ahead.stage}", but ${owner.node.path} ${position} with the host "${host}".`,
+        `Its requests would come here${loss}. Apps that share a host move together: give them one stage.`,
+      );
     }
   }
 }
