@@ -5,7 +5,7 @@ export type { ImageOptions } from './versions/image';
 export { HaproxyRelease, type HaproxyReleaseOptions } from './versions/release';
 export { HaproxyFeature, HaproxySeries } from './versions/series';
 
-export * from './workload/haproxy-deployment';
+export { HaproxyDeployment } from './workload/haproxy-deployment';
 export * from './workload/haproxy-deployment-props';
 export * from './workload/controller-props';
 export type { MetricsOptions, ServiceMonitorOptions } from './workload/metrics';
@@ -13,7 +13,7 @@ export type { PodOptions } from './workload/pod';
 export type { AutoscalingOptions, RolloutOptions } from './workload/rollout';
 export { IpFamilyPolicy, type PublicPort, type PublicServiceOptions, TrafficPolicy } from './workload/service';
 
-export * from './routes/app-route';
+export { AppRoute } from './routes/app-route';
 export * from './routes/backend-props';
 export * from './routes/certificate-props';
 export * from './routes/route-props';
@@ -21,21 +21,21 @@ export * from './routes/rule-props';
 export type { IRouteTarget } from './routes/target';
 
 export { HaproxyIngressClass, type HaproxyIngressClassProps, type IHaproxyIngressClass } from './ingress/ingress-class';
-export * from './ingress/ingress-controller';
+export { HaproxyIngressController, type HaproxyIngressControllerProps } from './ingress/ingress-controller';
 
 export { GatewayApiVersion } from './gateway/api-versions';
 export * from './gateway/gateway-props';
-export * from './gateway/platform-gateway';
+export { PlatformGateway } from './gateway/platform-gateway';
 export * from './gateway/platform-gateway-props';
 export type { IPlatformGateway } from './gateway/render';
 export { HaproxyUnifiedGateway, type HaproxyUnifiedGatewayProps } from './gateway/unified-gateway';
 
 export * from './edge/edge-props';
-export * from './edge/haproxy-edge';
+export { HaproxyEdge } from './edge/haproxy-edge';
 export * from './edge/option-props';
 
-export * from './migration/acme-cluster-issuer';
-export * from './migration/ingress-to-gateway-migration';
+export { AcmeClusterIssuer, type AcmeClusterIssuerProps } from './migration/acme-cluster-issuer';
+export { IngressToGatewayMigration } from './migration/ingress-to-gateway-migration';
 export * from './migration/migration-props';
 
 export * from './analysis/check-plugin';

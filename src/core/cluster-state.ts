@@ -6,7 +6,7 @@ import { Findings } from './findings';
 /** The context key that tells apart the charts of one app that go to different clusters. */
 export const CLUSTER_CONTEXT = 'cdk8s-haproxy:cluster';
 
-export const OTHER_CLUSTER = `If the charts go to different clusters, say so with chart.node.setContext('${CLUSTER_CONTEXT}', name).`;
+const OTHER_CLUSTER = `If the charts go to different clusters, say so with chart.node.setContext('${CLUSTER_CONTEXT}', name).`;
 
 /** What the constructs of one cluster know about each other, by key. That is all of an app's charts, unless context says otherwise. */
 export class ClusterState<V> {

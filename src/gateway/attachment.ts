@@ -13,7 +13,7 @@ export interface HostListeners {
   readonly secure: Listener[];
 }
 
-export interface ListenerPlan {
+interface ListenerPlan {
   readonly targetName: string;
   readonly declared: Listener[];
   /** The ports for listeners that a route brings. Without them, the declared listeners are all that there is. */

@@ -6,7 +6,7 @@ import { Findings } from '../core/findings';
 import { fitName } from '../core/names';
 import { addObject } from '../core/objects';
 
-export interface Grants {
+interface Grants {
   readonly name: string;
   readonly labels?: Record<string, string>;
   readonly from: { readonly kind: GatewayKind; readonly namespace?: string };

@@ -13,7 +13,7 @@ const MATCHES_PER_ROUTE = 128;
  * Every field that the API server would default is written out. Argo CD would otherwise see the defaults as drift.
  */
 
-export interface HttpRouteRule {
+interface HttpRouteRule {
   readonly matches: object[];
   readonly filters?: object[];
   readonly backendRefs?: object[];

@@ -15,7 +15,7 @@ import { isWildcard } from '../routes/hosts';
  * but itself, and two repositories agree on it.
  */
 
-export interface GatewayName {
+interface GatewayName {
   readonly name: string;
   readonly namespace?: string;
 }

@@ -10,7 +10,7 @@ export function restrictionsIn(settings: Record<string, string> = {}): string[] 
   return Object.keys(settings).filter((key) => settings[key] && RESTRICTIONS.includes(key.replace(HAPROXY_ANNOTATION, '')));
 }
 
-export interface ClassRestriction {
+interface ClassRestriction {
   readonly key: string;
   readonly controller: Construct;
 }

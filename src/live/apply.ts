@@ -17,7 +17,7 @@ import { ROUTES_FILE } from '../edge/names';
 import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { OLDEST_CONFIG_SERIES } from '../versions/catalogue';
 
-export interface ApplyOptions {
+interface ApplyOptions {
   readonly source: string;
   readonly target: string;
   readonly masterSocket: string;

@@ -6,7 +6,7 @@ import { Findings } from '../core/findings';
 import { IngressRoute, ingressRoutes } from '../ingress/ingress-class';
 import { ANY_HOST } from '../routes/model';
 
-export interface Mover extends IngressRoute {
+interface Mover extends IngressRoute {
   readonly stage: MigrationStage;
   readonly findings: Findings;
 }

@@ -81,7 +81,7 @@ export interface Backend extends RouteBackend {
 }
 
 /** A backend that every target can reach. */
-export type ServiceBackend = Backend & { readonly service: string };
+type ServiceBackend = Backend & { readonly service: string };
 
 export function isService(backend: Backend): backend is ServiceBackend {
   return backend.service !== undefined;

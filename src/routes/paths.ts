@@ -12,7 +12,7 @@ export function pathSlug(path: string): string {
 }
 
 /** A regular expression for the path, and the text that goes before its first group. */
-export interface PrefixChange {
+interface PrefixChange {
   readonly pattern: string;
   readonly prefix: string;
 }

@@ -21,7 +21,7 @@ const QUERY_VALUE = textFormat(PRINTABLE, 1024, '1 to 1024 printable ASCII chara
 export const RAW_PATH = textFormat(/^\/[!-~]*$/, 1024, 'up to 1024 printable ASCII characters that start with "/" and have no space');
 
 /** What a rule takes from its route. */
-export interface RuleContext {
+interface RuleContext {
   readonly namespace?: string;
   readonly hosts: string[];
   readonly access: Access;

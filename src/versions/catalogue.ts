@@ -1,6 +1,6 @@
 import { HaproxySeries } from './series';
 
-export interface CatalogueEntry {
+interface CatalogueEntry {
   readonly series: HaproxySeries;
   readonly status: 'lts' | 'stable' | 'unmaintained';
   readonly communityTag: string;

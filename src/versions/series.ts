@@ -80,7 +80,7 @@ export class HaproxySeries {
   }
 }
 
-export interface FeatureGate {
+interface FeatureGate {
   readonly since: HaproxySeries;
   /** What stands in for the feature in older series. A feature with none is older than any series that we support. */
   readonly otherwise?: string;

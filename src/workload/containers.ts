@@ -7,7 +7,7 @@ import { kube } from '../core/plus';
 import { CONFIG_FILE } from '../haproxy-cfg/parse';
 import { HaproxyRelease } from '../versions/release';
 
-export interface HaproxyContainers {
+interface HaproxyContainers {
   /** The init container that holds a pod back if its config is broken. */
   readonly check: k8s.Container;
   readonly main: k8s.Container;

@@ -22,7 +22,7 @@ const POD_VARIABLES = [
   fieldVariable('POD_IP', 'status.podIP'),
 ];
 
-export interface ControllerKind {
+interface ControllerKind {
   readonly pin: ControllerPin;
   readonly defaultName: string;
   /** For the label `app.kubernetes.io/name`. */
@@ -39,7 +39,7 @@ export interface ControllerSettings {
   readonly hardStopMillis: number;
 }
 
-export interface ControllerContent {
+interface ControllerContent {
   readonly rights: Rights;
   readonly args: string[];
   /** The flag that sets the port of HAProxy's stats and metrics. */

@@ -53,7 +53,7 @@ export interface MetricsOptions {
   readonly serviceMonitor?: ServiceMonitorOptions;
 }
 
-export interface Metrics {
+interface Metrics {
   readonly port: number;
   readonly service: ApiObject;
   readonly serviceMonitor?: ApiObject;

@@ -10,7 +10,7 @@ import { Listeners } from '../haproxy-cfg/listeners';
 import { HaproxyConfig } from '../haproxy-cfg/parse';
 import { HaproxyRelease } from '../versions/release';
 
-export interface PodConfigSettings {
+interface PodConfigSettings {
   readonly release: HaproxyRelease;
   readonly resources: Resources;
   readonly listeners: Listeners;

@@ -68,7 +68,7 @@ export interface RolloutOptions {
   readonly preStopDelay?: Duration;
 }
 
-export interface Workload {
+interface Workload {
   readonly metadata: Metadata;
   readonly selector: Record<string, string>;
   readonly podMetadata: k8s.ObjectMeta;

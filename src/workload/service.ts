@@ -136,7 +136,7 @@ export function readPorts(input: Input<PublicPort[] | undefined>): Port[] {
   return ports;
 }
 
-export interface ServicePlan {
+interface ServicePlan {
   readonly metadata: Metadata;
   readonly selector: Record<string, string>;
   readonly ports: Port[];

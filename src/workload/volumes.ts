@@ -14,7 +14,7 @@ export const DECLARED_DIRECTORY = '/etc/haproxy/declared';
 /** Where an empty volume can be mounted without hiding anything that the image needs. */
 const SCRATCH_DIRECTORY = /^\/(run|tmp|var\/run|var\/tmp|var\/lib\/[^/]+)(\/|$)/;
 
-export interface VolumeNeeds {
+interface VolumeNeeds {
   readonly tlsSecrets: string[];
   readonly config: HaproxyConfig;
   readonly sockets: SocketListener[];

@@ -30,7 +30,7 @@ export interface WorkloadSettings {
 }
 
 /** What the pods serve. */
-export interface WorkloadContent {
+interface WorkloadContent {
   /** Missing if it was rejected. */
   readonly config?: HaproxyConfig;
   readonly files: Record<string, string>;
