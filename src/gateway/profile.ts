@@ -150,7 +150,8 @@ export function checkHugNeighbours(route: Route, parts: number, target: Construc
       findings.warn(`${rule.source}.redirect changes more than the scheme, and ${HUG} then drops the query string.`);
     }
   }
-  const shared = route.hosts.find((host) => hostOwners.getOrSet(target, `${target.node.path} ${host}`, owner) !== owner || parts > 1);
+  const firstOwners = route.hosts.map((host) => hostOwners.getOrSet(target, `${target.node.path} ${host}`, owner));
+  const shared = route.hosts.find((_, index) => firstOwners[index] !== owner || parts > 1);
   if (shared) {
     findings.warn(
       `"${shared}" has more than one HTTPRoute, to which ${UNIFIED_GATEWAY.title} 1.0.3 answered with 404.`,
