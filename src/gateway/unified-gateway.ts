@@ -15,7 +15,7 @@ import { kube } from '../core/plus';
 import { checkKubernetesVersion, UNIFIED_GATEWAY } from '../versions/controllers';
 import { addController, ControllerSettings, readControllerSettings } from '../workload/controller';
 import { ControllerOptions } from '../workload/controller-props';
-import { DEFAULT_METRICS_PORT } from '../workload/metrics';
+import { DEFAULT_METRICS_PORT, MetricsOptions } from '../workload/metrics';
 import { LOW_PORTS_SYSCTL } from '../workload/pod';
 import { allow, READ, Rights } from '../workload/rbac';
 import { addService, claimPorts, Port, PORT_NAME, readPortNumbers, TrafficPolicy } from '../workload/service';
@@ -25,6 +25,9 @@ const KIND = { pin: UNIFIED_GATEWAY, defaultName: 'haproxy-gateway', appName: 'h
 
 /** For its peer and for the controller's own metrics. */
 const INNER_PORTS = [10000, 31060];
+
+/** Where it serves HAProxy's stats if it is given no port for them. */
+const OWN_STATS_PORT = 1024;
 
 const ROUTING_KINDS = ['gatewayclasses', 'gateways', 'grpcroutes', 'httproutes', 'referencegrants', 'tlsroutes'];
 
@@ -179,7 +182,7 @@ export class HaproxyUnifiedGateway extends Construct {
 
     checkAtSynthesis(this, () => {
       const ports = finalPorts();
-      const privatePorts = [...INNER_PORTS, input.get('metrics').get('port').value ?? DEFAULT_METRICS_PORT];
+      const privatePorts = [...INNER_PORTS, statsPortOf(input.get('metrics'))];
       claimPorts(this, { ...plan, ports }, options.get('loadBalancerIp').text(IP_ADDRESS), findings);
       checkSharedPorts(this.listeners, GatewayProfile.HUG_1_0, findings);
       for (const { port } of ports.filter((one) => privatePorts.includes(one.port))) {
@@ -188,4 +191,8 @@ export class HaproxyUnifiedGateway extends Construct {
     });
     return service;
   }
+}
+
+function statsPortOf(metrics: Input<MetricsOptions | undefined>): number {
+  return metrics.get('enabled').value === false ? OWN_STATS_PORT : metrics.get('port').value ?? DEFAULT_METRICS_PORT;
 }

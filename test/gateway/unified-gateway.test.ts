@@ -92,6 +92,21 @@ test('two HTTPRoutes on one host get a warning', () => {
   expect(synth(onHug({}, { name: 'admin', rules: [{ path: '/admin', backends: WEB }] })).warnings).toEqual([expect.stringContaining('more than one HTTPRoute')]);
 });
 
+test('each route that shares a host gets that warning, whichever of its hosts it is', () => {
+  const at = (name: string, hosts: string[]) => ({ name, hosts, rules: [{ path: `/${name}`, backends: WEB }] });
+  const routes = [at('one', ['a.example.com']), at('two', ['a.example.com', 'b.example.com']), at('three', ['b.example.com'])];
+  expect(synth(onHug(...routes)).warnings).toEqual([
+    expect.stringContaining('"a.example.com" has more than one HTTPRoute'),
+    expect.stringContaining('"b.example.com" has more than one HTTPRoute'),
+  ]);
+});
+
+test('with metrics off, listeners must keep off the default stats port, and not off 9101', () => {
+  const onPort = (port: number) => hug({ metrics: { enabled: false } }, { listeners: [{ protocol: ListenerProtocol.HTTP, port }] });
+  expect(synth(onPort(9101)).one('Service', 'haproxy-gateway').spec.ports).toMatchObject([{ port: 9101 }]);
+  expect(() => synth(onPort(1024))).toThrow('A listener has port 1024, which the pod has for its metrics');
+});
+
 const rule = (settings: object) => onHug({ rules: [{ path: '/api', backends: WEB, ...settings }] });
 
 test.each<[Build, string]>([
