@@ -38,6 +38,9 @@ export function sortedUnique(values: readonly string[]): string[] {
 
 /** A copy in the order of the values' keys, which are compared as in `sortedUnique`. */
 export function sortedBy<T>(values: readonly T[], keyOf: (value: T) => string): T[] {
+  if (values.length < 2) {
+    return [...values];
+  }
   const keyed = values.map((value) => ({ key: keyOf(value), value }));
   return keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ value }) => value);
 }
