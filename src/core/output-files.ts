@@ -24,7 +24,8 @@ export function guardOutputFile(object: ApiObject): void {
 
 /** The user's own objects count too, where they meet one of ours. */
 function sharedFiles(app: App, guarded: Set<ApiObject>): string[] {
-  const folderOf = (object: IConstruct): string => (app.yamlOutputType === YamlOutputType.FILE_PER_RESOURCE ? '' : Chart.of(object).node.path);
+  const hasFolders = app.yamlOutputType === YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE;
+  const folderOf = (object: IConstruct): string => (hasFolders ? Chart.of(object).node.path : '');
   const fileOf = ({ kind, name }: ApiObject): string => `${kind}.${name}`.replace(/[^\w.-]/g, '') + app.outputFileExtension;
   return groupBy(app.node.findAll().filter(ApiObject.isApiObject), (object) => `${folderOf(object)}/${fileOf(object)}`)
     .filter((sharing) => sharing.length > 1 && sharing.some((object) => guarded.has(object)))
