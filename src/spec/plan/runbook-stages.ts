@@ -57,9 +57,9 @@ export class RunbookStages {
       'The routes exist on the Gateway, and get no public traffic.',
       ...step('Apply', [apply(DUAL), ...renew]),
       ...verify(DUAL),
-      ...step('Roll back, once no client has the Gateway\'s address', [
-        apply(INGRESS), ...this.verify(INGRESS), ...this.deleteBy(this.spec.routed, this.routeKinds()),
-      ]),
+      ...step('Roll back, once no client has the Gateway\'s address', [apply(INGRESS), ...this.verify(INGRESS)]),
+      ...step('Only when that passes, delete the routes. The Gateway and any ReferenceGrants stay',
+        this.deleteBy(this.spec.routed, this.routeKinds())),
 
       '## 3. Cutover',
       this.transfer(),

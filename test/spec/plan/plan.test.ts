@@ -102,6 +102,12 @@ test('the runbook has a diagram, and for each stage commands that a shell can re
   expect(spawnSync('sh', ['-n'], { input }).status).toBe(0);
 });
 
+test('a pasted block of the runbook cannot delete after a verify that failed', () => {
+  const { runbook } = planned([open]);
+  const deletions = [...runbook.matchAll(/^```sh\n(.*?)^```/gms)].map(([, commands]) => commands).filter((block) => block.includes('delete'));
+  expect(deletions).toEqual(['httproute', 'ingress'].map((kind) => expect.stringMatching(`^kubectl delete ${kind} .*\n$`)));
+});
+
 test("users' text stays text in the runbook", () => {
   const odd = ingress('odd', ['a.example.com/<b>|`x`']);
   const issuer = ingress('issuer', ['b.example.com'], { 'cert-manager.io/cluster-issuer': 'two words' }, tlsFor('tls', 'b.example.com'));
