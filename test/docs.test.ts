@@ -1,21 +1,126 @@
-import * as fs from 'fs';
-import { join } from 'path';
-import * as cdk8s from 'cdk8s';
-import { ServiceType } from 'cdk8s-plus-30';
+import { existsSync, readdirSync, readFileSync } from 'fs';
+import { basename, dirname, join } from 'path';
+import { parseAllDocuments } from 'yaml';
 import * as library from '../src';
-import { PROJECT } from './support/files';
-import { synth } from './support/synth';
+import { cli } from './support/cli';
+import { PROJECT, temporaryDirectory, writeFiles } from './support/files';
+import { anchorsIn, Block, blocksIn, relativeLinksIn } from './support/markdown';
+import { filesIn, runSynth } from './support/spec';
+import { captureWarnings } from './support/synth';
+import { compileApps } from './support/typescript';
 
-const pages = ['README.md', ...fs.readdirSync(join(PROJECT, 'docs')).filter((page) => page !== 'api.md').map((page) => `docs/${page}`)];
-const snippets = pages.flatMap((page) =>
-  [...fs.readFileSync(join(PROJECT, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code], index) => [page, index + 1, code] as const));
+const pages = ['README.md', ...readdirSync(join(PROJECT, 'docs')).filter((page) => page !== 'api.md').map((page) => `docs/${page}`)];
+const blocks = pages.flatMap(blocksIn);
+const written = (...languages: string[]) => blocks.filter(({ language }) => languages.includes(language));
+const titled = (some: Block[]) => some.map((block) => [`${block.page}:${block.line}`, block] as const);
 
-test.each(snippets)('%s: snippet %i synthesizes with no warning', (_, __, code) => {
-  const readFileSync = (file: string) => fs.readFileSync(join(PROJECT, 'examples', 'hello', file), 'utf8');
-  const { warnings } = synth((chart) => {
-    const scope = { ...cdk8s, ...library, ServiceType, readFileSync, chart };
-    const names = Object.keys(scope).filter((name) => name !== 'default');
-    new Function(...names, code)(...names.map((name) => scope[name as keyof typeof scope]));
+/** What a snippet may read. */
+const FILES = { 'haproxy.cfg': readFileSync(join(PROJECT, 'examples/hello/haproxy.cfg'), 'utf8') };
+
+describe('TypeScript', () => {
+  const PRELUDE = [
+    "import { readFileSync } from 'fs';",
+    "import { App, Chart, Duration, JsonPatch, Size } from 'cdk8s';",
+    "import { k8s, ServiceType } from 'cdk8s-plus-30';",
+    `import { ${Object.keys(library).filter((name) => name !== 'default').join(', ')} } from 'cdk8s-haproxy';`,
+    "const app = new App(), chart = new Chart(app, 'app');",
+  ].join(' ');
+
+  const nameOf = ({ page, line }: Block) => `${basename(page, '.md')}-${line}`;
+
+  /** The first block that is marked as output, between an app and the next. */
+  function outputOf(app: Block) {
+    const next = blocks.find(({ page, line, language, isOutput }) => page === app.page && line > app.line && (isOutput || language === 'ts'));
+    return next?.isOutput ? next : undefined;
+  }
+
+  /** A block with imports is a whole app. Either way it keeps its line numbers, for the compiler's messages. */
+  function appOf({ line, code }: Block) {
+    const inPlace = '\n'.repeat(line) + code;
+    return /^import /m.test(code) ? inPlace : `${PRELUDE}${inPlace}app.synth();`;
+  }
+
+  let compiled: string;
+  beforeAll(() => {
+    compiled = compileApps(Object.fromEntries(written('ts').map((block) => [nameOf(block), appOf(block)])), ['--types', 'node']);
+  }, 120_000);
+
+  /** In this process, so that the library is loaded only once. */
+  function run(block: Block) {
+    const [folder, previous] = [writeFiles(temporaryDirectory(), FILES), process.cwd()];
+    process.chdir(folder);
+    try {
+      const [, warnings] = captureWarnings(() => jest.requireActual(join(compiled, `${nameOf(block)}.js`)));
+      return { warnings, files: Object.values(filesIn(join(folder, 'dist'))) };
+    } finally {
+      process.chdir(previous);
+    }
+  }
+
+  test.each(titled(written('ts')))('%s compiles, and synthesizes with no warning', (_, block) => {
+    const { warnings, files } = run(block);
+    const output = outputOf(block);
+    expect(warnings).toEqual([]);
+    expect(files).toEqual(output ? [output.code] : expect.arrayContaining([expect.any(String)]));
   });
-  expect(warnings).toEqual([]);
+
+  test('each block that is marked as output follows an app', () => {
+    const compared = written('ts').map(outputOf);
+    expect(blocks.filter((block) => block.isOutput && !compared.includes(block))).toEqual([]);
+  });
+});
+
+describe('YAML', () => {
+  test.each(titled(written('yaml')))('%s parses', (_, { code }) => {
+    expect(parseAllDocuments(code).flatMap(({ errors }) => errors)).toEqual([]);
+  });
+
+  const specs = written('yaml').filter(({ code }) => /^(?:specVersion|constructs):/m.test(code));
+  test.each(titled(specs))('%s synthesizes with no warning', async (_, { code }) => {
+    expect(await runSynth({ ...FILES, 'spec.yaml': code })).toMatchObject({ status: 0, errors: [] });
+  });
+});
+
+describe('the command line', () => {
+  /** The arguments of each call in a script, less what is quoted. */
+  function callsIn(script: string): string[][] {
+    const plain = script.replaceAll('\\\n', '').replace(/'[^'\n]*'|"[^"\n]*"/g, 'text').replace(/(?:^|\s)#.*/gm, '');
+    const calls = plain.matchAll(/(?:^|[|&;($])\s*(?:sudo |npx )*cdk8s-haproxy ([^|&;)\n]*)/gm);
+    return [...calls].map(([, words]) => words.trim().split(/\s+/));
+  }
+
+  const helps = new Map<string, string>();
+  async function helpOf(command: string[]) {
+    const key = command.join(' ');
+    if (!helps.has(key)) {
+      helps.set(key, (await cli([...command, '--help'])).stdout);
+    }
+    const [usage, commands = ''] = helps.get(key)!.split('\nCommands:');
+    return {
+      options: [...usage.matchAll(/^ {2}(-[\w-]+)(?:, (-[\w-]+))?/gm)].flatMap(([, ...spellings]) => spellings),
+      commands: commands.match(/(?<=^ {2})\w+/gm) ?? [],
+    };
+  }
+
+  const calls = written('sh', 'console').flatMap(({ page, code }) => callsIn(code).map((words) => [page, words.join(' '), words] as const));
+  test.each(calls)('%s: "%s" names a command and its options', async (_, __, words) => {
+    const command: string[] = [];
+    let help = await helpOf(command);
+    while (help.commands.length > 0 && !words[command.length]?.startsWith('-')) {
+      expect(help.commands).toContain(words[command.length]);
+      command.push(words[command.length]);
+      help = await helpOf(command);
+    }
+    const options = words.filter((word) => /^--?\w/.test(word)).map((word) => word.split('=')[0]);
+    expect(options.filter((option) => !help.options.includes(option))).toEqual([]);
+  });
+});
+
+test.each(pages)('the links of %s lead to a file and its heading', (page) => {
+  const dead = relativeLinksIn(page).filter((link) => {
+    const [path, anchor] = link.split('#');
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(PROJECT, target)) || (anchor !== undefined && !anchorsIn(target).includes(anchor));
+  });
+  expect(dead).toEqual([]);
 });
