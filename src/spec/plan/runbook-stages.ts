@@ -52,6 +52,7 @@ export class RunbookStages {
       ...step('Apply', [apply(INGRESS)]),
       ...verify(INGRESS),
       ...step('Roll back', [`kubectl apply -f ${ORIGINAL_FILE}`, ...this.deleteAdded()]),
+      ...renew.length > 0 ? ['The Certificates stay and go on renewing, but no longer follow changes to their Ingresses.'] : [],
 
       '## 2. Dual',
       'The routes exist on the Gateway, and get no public traffic.',

@@ -98,6 +98,7 @@ test('the runbook has a diagram, and for each stage commands that a shell can re
   expect(stages).toEqual(['1-ingress', '2-dual', '3-cutover', '4-gateway'].map((folder) =>
     expect.stringMatching(`Apply:[^]*apply -f ${folder}/[^]*Verify[^]*migrate verify --stage ${folder.slice(2)}[^]*Roll back[^]*kubectl apply`)));
   expect(stages[0]).toContain('kubectl delete ingress -n apps blog-b-example-com\n');
+  expect(stages[0]).toMatch(/Roll back[^]*The Certificates stay/);
   const input = [...runbook.matchAll(/^```sh\n(.*?)^```/gms)].map(([, commands]) => commands).join('');
   expect(spawnSync('sh', ['-n'], { input }).status).toBe(0);
 });
