@@ -1,5 +1,6 @@
 import { existsSync } from 'fs';
 import { basename, dirname, join } from 'path';
+import { workloadOf } from './haproxy/config-source';
 import { findFiles, isKind, KubeObject, listOf, qualifiedName, readManifests } from './manifests';
 import { readText } from './text-files';
 import { groupBy } from '../core/collections';
@@ -32,14 +33,17 @@ const USUAL_PORTS = { http: 80, https: 443, tls: 443 };
 export function readEndpoints(paths: string[]): Endpoint[] {
   const configs = findFiles(paths, (name) => name === CONFIG_FILE).filter((file) => basename(file) === CONFIG_FILE);
   const folders = configs.map((file) => dirname(file)).filter((folder) => existsSync(join(folder, ROUTES_FILE)));
-  const endpoints = [
-    ...folders.flatMap((folder) => edgeEndpoints(parseConfig(readText(join(folder, CONFIG_FILE))), readText(join(folder, ROUTES_FILE)))),
-    ...manifestEndpoints(readManifests(paths.filter((path) => !configs.includes(path))).map(({ object }) => object)),
-  ];
+  const manifests = readManifests(paths.filter((path) => !configs.includes(path)));
+  const endpoints = [...folders.flatMap(endpointsInFolder), ...manifestEndpoints(manifests.map(({ object }) => object))];
   if (endpoints.length === 0) {
-    throw new UserError(`Found no host in ${paths.join(', ')}. Name an edge's folder, or manifests with an edge, an Ingress, an HTTPRoute or a TLSRoute.`);
+    const remedy = "Name an edge's folder, or manifests with an edge, an Ingress, an HTTPRoute or a TLSRoute.";
+    throw new UserError(`Found no host in ${paths.join(', ')}. ${remedy}`);
   }
   return distinct(endpoints);
+}
+
+function endpointsInFolder(folder: string): Endpoint[] {
+  return edgeEndpoints(parseConfig(readText(join(folder, CONFIG_FILE))), readText(join(folder, ROUTES_FILE)));
 }
 
 export function distinct(endpoints: Endpoint[]): Endpoint[] {
@@ -59,11 +63,12 @@ export function edgeListener(config: HaproxyConfig, scheme: Endpoint['scheme'], 
 
 export function edgeEndpoints(config: HaproxyConfig, routesMap: string): Endpoint[] {
   const [httpPort, httpsPort] = (['http', 'https'] as const).map((scheme) => edgeListener(config, scheme, false)?.firstPort);
-  const privateBackends = new Set(config.sections.filter(({ directives }) => directives.some((directive) => begins(directive, 'acl', PRIVATE_SIDE)))
-    .map(({ name }) => name));
+  const guarded = config.sections.filter(({ directives }) => directives.some((directive) => begins(directive, 'acl', PRIVATE_SIDE)));
+  const privateBackends = new Set(guarded.map(({ name }) => name));
   return parseRoutesMap(httpPort || httpsPort ? routesMap : '').flatMap(({ host, backend, flags, paths }) => {
-    const scheme = flags.includes(Flag.PASSTHROUGH) ? 'tls' : flags.includes(Flag.NO_TLS) ? 'http' : 'https';
-    return [...backend === NOT_FOUND_BACKEND ? [] : [['/', backend]], ...paths].map(([key, target]): Endpoint => ({
+    const scheme = schemeOf(flags.includes(Flag.PASSTHROUGH), !flags.includes(Flag.NO_TLS));
+    const targets = backend === NOT_FOUND_BACKEND ? paths : [['/', backend], ...paths];
+    return targets.map(([key, target]): Endpoint => ({
       scheme,
       host,
       port: (scheme === 'http' ? httpPort : httpsPort)!,
@@ -75,39 +80,53 @@ export function edgeEndpoints(config: HaproxyConfig, routesMap: string): Endpoin
 }
 
 export function manifestEndpoints(objects: KubeObject[]): Endpoint[] {
-  const gateways = new Map(objects.filter((object) => isKind(object, GATEWAY_GROUP, 'Gateway')).map((gateway) => [qualifiedName(gateway), gateway]));
-  const workloadOf = (configMap: KubeObject): string => qualifiedName(configMap).replace(/-config-[0-9a-f]+(?:-[0-9]+)?$/, '');
-  const configMaps = groupBy(objects.filter((object) => isKind(object, '', 'ConfigMap')), workloadOf);
+  const all = (group: string, ...kinds: string[]): KubeObject[] => objects.filter((object) => isKind(object, group, ...kinds));
+  const gateways = new Map(all(GATEWAY_GROUP, 'Gateway').map((gateway) => [qualifiedName(gateway), gateway]));
   return [
-    ...objects.filter((object) => isKind(object, 'networking.k8s.io', 'Ingress')).flatMap(ingressEndpoints),
-    ...objects.filter((object) => isKind(object, GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute')).flatMap((route) => routeEndpoints(route, gateways)),
-    ...configMaps.map((shares) => joinShares(shares.map(({ data }) => data ?? {})))
-      .flatMap((files) => (files[CONFIG_FILE] && files[ROUTES_FILE] ? edgeEndpoints(parseConfig(files[CONFIG_FILE]), files[ROUTES_FILE]) : [])),
+    ...all('networking.k8s.io', 'Ingress').flatMap(ingressEndpoints),
+    ...all(GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute').flatMap((route) => routeEndpoints(route, gateways)),
+    ...groupBy(all('', 'ConfigMap'), (configMap) => workloadOf(qualifiedName(configMap))).flatMap(endpointsInConfigMaps),
   ];
 }
 
+function endpointsInConfigMaps(shares: KubeObject[]): Endpoint[] {
+  const { [CONFIG_FILE]: config, [ROUTES_FILE]: routesMap } = joinShares(shares.map(({ data }) => data ?? {}));
+  return config && routesMap ? edgeEndpoints(parseConfig(config), routesMap) : [];
+}
+
 function ingressEndpoints({ metadata, spec }: KubeObject): Endpoint[] {
-  const passesThrough = Object.entries(metadata.annotations ?? {}).some(([key, value]) => key.endsWith('/ssl-passthrough') && String(value) === 'true');
+  const annotations = Object.entries(metadata.annotations ?? {});
+  const passesThrough = annotations.some(([key, value]) => key.endsWith('/ssl-passthrough') && String(value) === 'true');
   const tlsHosts = hostsIn(listOf(spec?.tls).flatMap((tls) => listOf(tls.hosts)));
   return listOf(spec?.rules).flatMap((rule) => hostsIn([rule.host]).flatMap((host) => {
-    const scheme = passesThrough ? 'tls' : tlsHosts.includes(host) || tlsHosts.includes(host.replace(/^[^.]+/, '*')) ? 'https' : 'http';
-    return listOf(rule.http?.paths).map(({ path }) => ({ scheme, host, port: USUAL_PORTS[scheme], path: scheme === 'tls' ? '' : pathOf(path) }));
+    const scheme = schemeOf(passesThrough, tlsHosts.includes(host) || tlsHosts.includes(host.replace(/^[^.]+/, '*')));
+    const port = USUAL_PORTS[scheme];
+    return listOf(rule.http?.paths).map(({ path }) => ({ scheme, host, port, path: passesThrough ? '' : pathOf(path) }));
   }));
 }
 
 function routeEndpoints({ kind, metadata, spec }: KubeObject, gateways: Map<string, KubeObject>): Endpoint[] {
+  const passesThrough = kind === 'TLSRoute';
   const doors = listOf(spec?.parentRefs).map((parent) => {
     const gateway = gateways.get([parent.namespace ?? metadata.namespace, parent.name].filter(Boolean).join('/'));
     const listener = listOf(gateway?.spec?.listeners).find(({ name }) => name === parent.sectionName);
     // Where the Gateway is in someone else's files, the listener's name is all there is to go by.
     const isSecure = /^https/i.test(listener?.protocol ?? parent.sectionName ?? '') || parent.port === USUAL_PORTS.https;
-    const scheme = kind === 'TLSRoute' ? 'tls' as const : isSecure ? 'https' as const : 'http' as const;
+    const scheme = schemeOf(passesThrough, isSecure);
     return { scheme, port: Number(listener?.port ?? parent.port ?? USUAL_PORTS[scheme]) };
   });
   const matches = listOf(spec?.rules).flatMap((rule) => (listOf(rule.matches).length > 0 ? listOf(rule.matches) : [{}]));
-  const paths = matches.filter(({ path }) => path?.type !== 'RegularExpression').map(({ path }) => pathOf(path?.value));
-  return distinct(hostsIn(listOf(spec?.hostnames))
-    .flatMap((host) => doors.flatMap((door) => (door.scheme === 'tls' ? [''] : paths).map((path) => ({ ...door, host, path })))));
+  const literalPaths = matches.filter(({ path }) => path?.type !== 'RegularExpression').map(({ path }) => pathOf(path?.value));
+  const paths = passesThrough ? [''] : literalPaths;
+  const endpointsOf = (host: string): Endpoint[] => doors.flatMap((door) => paths.map((path) => ({ ...door, host, path })));
+  return distinct(hostsIn(listOf(spec?.hostnames)).flatMap(endpointsOf));
+}
+
+function schemeOf(passesThrough: boolean, isSecure: boolean): Endpoint['scheme'] {
+  if (passesThrough) {
+    return 'tls';
+  }
+  return isSecure ? 'https' : 'http';
 }
 
 function hostsIn(values: unknown[]): string[] {

@@ -1,6 +1,8 @@
 import { asRequest, ConcreteRequest, valueOf } from './concrete-request';
-import { describeOutcome, normalLocation, withoutSecret } from './outcomes';
-import { Dialect, Outcome, Router, Weighted } from './routers/router';
+import { describeHeaderChange, describeOutcome, normalLocation } from './outcomes';
+import { Dialect, Outcome, Router, Weighted, withoutPort } from './routers/router';
+
+const MOST_PORTS_SHOWN = 10;
 
 /** Its fields are the JSON output. */
 export interface Explanation {
@@ -19,14 +21,19 @@ export interface Explanation {
   readonly doubts: { readonly source: string; readonly reason: string }[];
 }
 
-/** With no address, the request goes to the first that the router has for its port. */
 export function explain(router: Router, request: ConcreteRequest): Explanation {
-  const address = request.address ?? router.doors.find(({ port }) => port === request.port)?.address;
+  const address = request.address ?? addressFor(request, router);
   const steps: Explanation['steps'] = [];
-  const routed = router.route({ ...asRequest({ ...request, address }), trace: (source, step) => steps.push({ source: source(), step }) });
+  const routed = router.route({
+    ...asRequest({ ...request, address }),
+    standsAlone: true,
+    trace: (source, step) => steps.push({ source: source(), step }),
+  });
   const isRefused = routed.auth && valueOf(request.parts, 'header:authorization') === undefined;
   const outcome: Outcome = isRefused ? { action: 'deny', status: 401, certificate: routed.certificate } : routed;
   const doubts = (routed.doubts ?? []).map(({ source, reason }) => ({ source: source(), reason }));
+  const isClosed = outcome.action === 'not-found' && steps.length === 0;
+  const hint = isClosed ? hintAtPorts(request, router) : '';
   return {
     via: router.dialect,
     router: router.name,
@@ -35,10 +42,22 @@ export function explain(router: Router, request: ConcreteRequest): Explanation {
     status: outcome.status ?? null,
     location: outcome.location ? normalLocation(outcome.location) : null,
     forwardedPath: outcome.forwardedPath ?? null,
-    headers: outcome.headers?.map(withoutSecret) ?? [],
+    headers: outcome.headers?.map(describeHeaderChange) ?? [],
     certificate: outcome.certificate ?? null,
-    outcome: isRefused ? `answer 401; with a password, ${describeOutcome(routed)}` : describeOutcome(outcome),
+    outcome: (isRefused ? 'answer 401; with a password, ' : '') + describeOutcome(routed) + hint,
     steps,
     doubts,
   };
+}
+
+/** The address that the URL names, if the router binds it, or else the first that it has for the port. */
+function addressFor({ port, parts }: ConcreteRequest, { doors }: Router): string | undefined {
+  const host = withoutPort(valueOf(parts, 'host')!).replace(/[[\]]/g, '');
+  const onPort = doors.filter((door) => door.port === port);
+  return (onPort.find(({ address }) => address === host) ?? onPort[0])?.address;
+}
+
+function hintAtPorts({ port }: ConcreteRequest, { doors }: Router): string {
+  const ports = [...new Set(doors.map((door) => door.port))];
+  return ports.length === 0 || ports.includes(port) ? '' : ` (its ports are ${ports.slice(0, MOST_PORTS_SHOWN).join(', ')})`;
 }

@@ -1,85 +1,77 @@
-import { urlOf, valueOf } from './concrete-request';
-import { Explorer } from './diff/explore';
-import { Router, withoutPort } from './routers/router';
-import { groupBy, sortedUnique } from '../core/collections';
+import { Link } from './links';
+import { getOrSet, groupBy, sortedUnique } from '../core/collections';
 
 /** A listener with more hosts than this shows those of one domain in one box. */
 const MOST_BOXES = 12;
+/** The brackets that give each kind of node its shape. */
+const SHAPES = { listener: ['([', '])'], hosts: ['[', ']'], backend: ['[[', ']]'] };
 
-export interface Link {
-  readonly listener: string;
-  /** A name that no rule spells out is shown as a wildcard. */
+/** One host behind a listener. */
+interface Site {
   readonly host: string;
-  readonly backend: string;
   readonly passthrough: boolean;
-}
-
-/** Which hosts reach which backends through each port, by what the router really does. */
-export function linksOf(router: Router): Link[] {
-  const links = new Map<string, Link>();
-  const [named, suffixes] = [new Set<string>(), new Set<string>()];
-  const seen = new Set<object>();
-  const spy: Router = {
-    ...router,
-    route: (request) => router.route({
-      ...request,
-      read(part, literals) {
-        if (literals && (part === 'host' || part === 'sni') && !seen.has(literals) && seen.add(literals)) {
-          literals.exact?.forEach((name) => named.add(withoutPort(name).toLowerCase()));
-          literals.suffixes?.forEach((suffix) => suffixes.add(suffix.toLowerCase()));
-        }
-        return request.read(part, literals);
-      },
-    }),
-  };
-
-  const found: Link[] = [];
-  new Explorer([spy], (request, [{ action, backends = [] }]) => {
-    const host = valueOf(request.parts, 'host')!;
-    if (!request.parts.has('sni') && /^[a-z0-9.-]*[a-z0-9]$/.test(host) && !urlOf(request).includes('/.well-known/acme-challenge/')) {
-      const listener = `${router.name} :${request.port}`;
-      found.push(...backends.map(({ name }) => ({ listener, host, backend: name, passthrough: action === 'passthrough' })));
-    }
-  }).explore();
-
-  for (const link of found) {
-    const suffix = [...link.host].map((_, index) => link.host.slice(index)).find((end) => suffixes.has(end));
-    const host = named.has(link.host) ? link.host : `*${suffix ?? ''}`;
-    links.set([link.listener, host, link.backend].join(), { ...link, host });
-  }
-  return [...links.values()];
+  readonly backends: string[];
 }
 
 /** A Mermaid flowchart. */
 export function asMermaid(links: Link[]): string {
-  const ids = new Map<string, string>();
-  const nodes: string[] = [];
-  // Entities, because a name may hold anything.
-  const escape = (text: string): string => text.replace(/[^\w .:/-]/gu, (char) => `#${char.codePointAt(0)};`);
-  const node = (kind: string, lines: string[], [open, close] = '[]'.split('')): string => {
-    const key = kind + lines.join();
-    if (!ids.has(key)) {
-      ids.set(key, `${kind}${ids.size + 1}`);
-      nodes.push(`${ids.get(key)}${open}"${lines.map(escape).join('<br>')}"${close}`);
-    }
-    return ids.get(key)!;
-  };
+  const chart = new Flowchart();
+  for (const ofListener of groupBy(links, ({ listener }) => listener)) {
+    const listener = chart.node('listener', [ofListener[0].listener]);
+    const sites = groupBy(ofListener, ({ host, passthrough }) => `${host} ${passthrough}`).map(siteOf);
+    const draw = sites.length > MOST_BOXES ? drawByDomain : drawByBackends;
+    draw(chart, listener, sites);
+  }
+  return chart.toString();
+}
 
-  const arrows = groupBy(links, ({ listener }) => listener).flatMap((ofListener) => {
-    const from = node('listener', [ofListener[0].listener], ['([', '])']);
-    const byHost = groupBy(ofListener, ({ host, passthrough }) => `${host} ${passthrough}`);
-    const backendsOf = (some: Link[]): string[] => sortedUnique(some.map(({ backend }) => backend));
-    const isCrowded = byHost.length > MOST_BOXES;
-    const boxKey = (some: Link[]): string => `${some[0].passthrough} ${isCrowded ? some[0].host.replace(/^[^.]*/, '') : backendsOf(some)}`;
+function siteOf(links: Link[]): Site {
+  const [{ host, passthrough }] = links;
+  return { host, passthrough, backends: sortedUnique(links.map(({ backend }) => backend)) };
+}
 
-    return groupBy(byHost, boxKey).flatMap((box) => {
-      const arrow = box[0][0].passthrough ? '-. passthrough .->' : '-->';
-      if (isCrowded) {
-        return `${from} ${arrow} ${node('hosts', box.map((some) => `${some[0].host} to ${backendsOf(some).join(' / ')}`).sort())}`;
-      }
-      const hosts = node('hosts', box.map(([{ host }]) => host).sort());
-      return [`${from} ${arrow} ${hosts}`, ...backendsOf(box[0]).map((backend) => `${hosts} --> ${node('backend', [backend], ['[[', ']]'])}`)];
+function drawByDomain(chart: Flowchart, listener: string, sites: Site[]): void {
+  for (const box of groupBy(sites, ({ host, passthrough }) => `${passthrough} ${host.replace(/^[^.]*/, '')}`)) {
+    const lines = box.map(({ host, backends }) => `${host} to ${backends.join(' / ')}`);
+    chart.arrow(listener, chart.node('hosts', lines.sort()), box[0].passthrough);
+  }
+}
+
+function drawByBackends(chart: Flowchart, listener: string, sites: Site[]): void {
+  for (const box of groupBy(sites, ({ backends, passthrough }) => `${passthrough} ${backends}`)) {
+    const [{ passthrough, backends }] = box;
+    // The same hosts may lead elsewhere behind another listener, and then need a box of their own.
+    const hosts = chart.node('hosts', box.map(({ host }) => host).sort(), backends.join());
+    chart.arrow(listener, hosts, passthrough);
+    backends.forEach((backend) => chart.arrow(hosts, chart.node('backend', [backend])));
+  }
+}
+
+class Flowchart {
+  private readonly ids = new Map<string, string>();
+  private readonly nodes: string[] = [];
+  private readonly arrows = new Set<string>();
+
+  /** Gives the ID of a node, which it adds unless it has one of that kind, text and variant. */
+  public node(kind: keyof typeof SHAPES, lines: string[], variant = ''): string {
+    return getOrSet(this.ids, JSON.stringify([kind, lines, variant]), () => {
+      const id = `${kind}${this.ids.size + 1}`;
+      const [open, close] = SHAPES[kind];
+      this.nodes.push(`${id}${open}"${lines.map(escape).join('<br>')}"${close}`);
+      return id;
     });
-  });
-  return ['flowchart LR', ...[...nodes, ...new Set(arrows)].map((line) => `  ${line}`)].join('\n');
+  }
+
+  public arrow(from: string, to: string, isPassthrough = false): void {
+    this.arrows.add(`${from} ${isPassthrough ? '-. passthrough .->' : '-->'} ${to}`);
+  }
+
+  public toString(): string {
+    return ['flowchart LR', ...this.nodes, ...this.arrows].join('\n  ');
+  }
+}
+
+/** With entities, because a name may hold anything. */
+function escape(text: string): string {
+  return text.replace(/[^\w .:/-]/gu, (char) => `#${char.codePointAt(0)};`);
 }

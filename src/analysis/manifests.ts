@@ -1,7 +1,7 @@
-import { readdirSync, statSync } from 'fs';
+import { readdirSync, realpathSync, statSync } from 'fs';
 import { join } from 'path';
-import { Document, isMap, isScalar, isSeq, LineCounter, Node, parseDocument } from 'yaml';
-import { readText, STDIN } from './text-files';
+import { Document, isMap, isScalar, isSeq, LineCounter, Node, parseDocument, Scalar } from 'yaml';
+import { readUnixText, STDIN } from './text-files';
 import { describeYamlError, documentsOf, Refusal } from './yaml-documents';
 import { describe } from '../core/input';
 import { UserError } from '../core/user-error';
@@ -19,27 +19,46 @@ export interface Manifest {
   /** `file:line`. */
   readonly source: string;
   /** The `file:line` of a field. It parses the document again, so that no syntax tree need be kept. */
-  sourceOf(...field: (string | number)[]): string;
+  sourceOf(...field: Field): string;
+  /** Whether a field is written after a `|`, so that its lines are the file's. */
+  isLiteralBlock(...field: Field): boolean;
 }
+
+type Field = (string | number)[];
 
 export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 /** In one document, counting the aliases within what an alias stands for. */
 const MOST_ALIASES = 10_000;
+const TOO_MANY_ALIASES = `A document has more than ${MOST_ALIASES} aliases, counting those within each other, which is the limit. `
+  + 'Write them out.';
 
-/** Every file under the paths, in a fixed order. In a folder, only those whose names pass, and nothing hidden. */
+/** Every file under the paths, once and in a fixed order. In a folder, only those whose names pass, and nothing hidden. */
 export function findFiles(paths: string[], wanted: (name: string) => boolean): string[] {
-  const walk = (folder: string): string[] => readdirSync(folder, { withFileTypes: true })
-    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .flatMap((entry) => (entry.isDirectory() ? walk(join(folder, entry.name)) : wanted(entry.name) ? [join(folder, entry.name)] : []));
-  return paths.flatMap((path) => (path !== STDIN && statSync(path).isDirectory() ? walk(path) : [path]));
+  const visited = new Set<string>();
+  const isNew = (path: string): boolean => {
+    const real = realpathSync(path);
+    const wasVisited = visited.has(real);
+    visited.add(real);
+    return !wasVisited;
+  };
+  const visit = (path: string, isWanted: boolean): string[] => {
+    // A link to nothing matters only where its name says that it should be read.
+    const stats = statSync(path, { throwIfNoEntry: isWanted });
+    if (stats?.isDirectory()) {
+      const names = isNew(path) ? readdirSync(path).filter((name) => !name.startsWith('.') && name !== 'node_modules') : [];
+      return names.sort().flatMap((name) => visit(join(path, name), wanted(name)));
+    }
+    // A pipe has no real path.
+    return isWanted && (!stats!.isFile() || isNew(path)) ? [path] : [];
+  };
+  return paths.flatMap((path) => (path === STDIN ? [path] : visit(path, true)));
 }
 
 /** The objects in files, folders or standard input. Documents that are no Kubernetes objects are passed over. */
 export function readManifests(paths: string[]): Manifest[] {
   const errors: string[] = [];
   const manifests = findFiles(paths, (name) => MANIFEST_FILE.test(name))
-    .flatMap((file) => parseManifests(readText(file).replace(/\r\n?/g, '\n'), file, errors));
+    .flatMap((file) => parseManifests(readUnixText(file), file, errors));
   if (errors.length > 0) {
     throw new UserError(...errors);
   }
@@ -47,46 +66,81 @@ export function readManifests(paths: string[]): Manifest[] {
 }
 
 export function parseManifests(text: string, file: string, errors: string[]): Manifest[] {
-  const lineCounter = new LineCounter();
-  const sourceOf = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const objectsIn = (value: any, node: unknown, [start, end]: number[], at: (string | number)[]): Manifest[] => {
-    if (/List$/.test(value?.kind) && Array.isArray(value.items)) {
-      const items = isMap(node) && node.get('items');
-      return value.items.flatMap((item: unknown, index: number) =>
-        objectsIn(item, isSeq(items) ? items.items[index] : node, [start, end], [...at, 'items', index]));
-    }
-    const isObject = [value?.apiVersion, value?.kind, value?.metadata?.name].every((field) => typeof field === 'string');
-    const source = sourceOf((node as Node | null)?.range?.[0]);
-    return !isObject ? [] : [{
-      object: value,
-      source,
-      sourceOf(...field) {
-        const offset = (reparse(start, end).getIn([...at, ...field], true) as Node | undefined)?.range?.[0];
-        return offset === undefined ? source : sourceOf(start + offset);
-      },
-    }];
-  };
-  let last: { start: number; document: Document } | undefined;
-  const reparse = (start: number, end: number): Document =>
-    (last = last?.start === start ? last : { start, document: parseDocument(text.slice(start, end), { uniqueKeys: false }) }).document;
-
+  const yaml = new YamlFile(text, file);
   const manifests: Manifest[] = [];
   try {
-    for (const document of documentsOf(text, lineCounter, { merge: true })) {
+    for (const document of documentsOf(text, yaml.lineCounter, { merge: true })) {
       const [error] = document.errors;
       if (error) {
-        errors.push(`${sourceOf(error.pos[0])}: ${describeYamlError(error)}`);
+        errors.push(`${yaml.sourceAt(error.pos[0])}: ${describeYamlError(error)}`);
       } else {
-        objectsIn(valueOf(document), document.contents, [document.range[0], document.range[2]], []).forEach((one) => manifests.push(one));
+        const place = { start: document.range[0], end: document.range[2], field: [] };
+        yaml.objectsIn(valueOf(document), document.contents, place).forEach((manifest) => manifests.push(manifest));
       }
     }
   } catch (error) {
     if (!(error instanceof Refusal)) {
       throw error;
     }
-    errors.push(`${sourceOf(error.offset)}: ${error.message}`);
+    errors.push(`${yaml.sourceAt(error.offset)}: ${error.message}`);
   }
   return manifests;
+}
+
+/** Where a value is: the offsets of its document, and the way to it in there. */
+interface Place {
+  readonly start: number;
+  readonly end: number;
+  readonly field: Field;
+}
+
+class YamlFile {
+  public readonly lineCounter = new LineCounter();
+
+  private lastParsed?: { readonly start: number; readonly document: Document };
+
+  constructor(private readonly text: string, private readonly name: string) {}
+
+  public sourceAt(offset = 0): string {
+    return `${this.name}:${this.lineCounter.linePos(offset).line}`;
+  }
+
+  public objectsIn(value: any, node: unknown, place: Place): Manifest[] {
+    if (/List$/.test(value?.kind) && Array.isArray(value.items)) {
+      const items = isMap(node) && node.get('items');
+      return value.items.flatMap((item: any, index: number) => {
+        const itemPlace = { ...place, field: [...place.field, 'items', index] };
+        return this.objectsIn(asItemOf(value, item), isSeq(items) ? items.items[index] : node, itemPlace);
+      });
+    }
+    const isObject = [value?.apiVersion, value?.kind, value?.metadata?.name].every((field) => typeof field === 'string');
+    return isObject ? [this.manifestOf(value, this.sourceAt((node as Node | null)?.range?.[0]), place)] : [];
+  }
+
+  private manifestOf(object: KubeObject, source: string, place: Place): Manifest {
+    return {
+      object,
+      source,
+      sourceOf: (...field) => {
+        const offset = this.nodeAt(place, field)?.range?.[0];
+        return offset === undefined ? source : this.sourceAt(place.start + offset);
+      },
+      isLiteralBlock: (...field) => (this.nodeAt(place, field) as Scalar | undefined)?.type === Scalar.BLOCK_LITERAL,
+    };
+  }
+
+  private nodeAt({ start, end, field: outer }: Place, field: Field): Node | undefined {
+    if (this.lastParsed?.start !== start) {
+      this.lastParsed = { start, document: parseDocument(this.text.slice(start, end), { uniqueKeys: false }) };
+    }
+    return this.lastParsed.document.getIn([...outer, ...field], true) as Node | undefined;
+  }
+}
+
+/** In a list of one kind, as the API server sends it, only the list names the kind. */
+function asItemOf(list: any, item: any): unknown {
+  const kind = String(list.kind).replace(/List$/, '');
+  return kind && item?.metadata && !item.kind ? { apiVersion: list.apiVersion, kind, ...item } : item;
 }
 
 function valueOf(document: Document.Parsed): unknown {
@@ -95,8 +149,7 @@ function valueOf(document: Document.Parsed): unknown {
     return document.toJS({ maxAliasCount: MOST_ALIASES });
   } catch (error) {
     const isBomb = (error as Error).message.startsWith('Excessive');
-    const tooMany = `A document has more than ${MOST_ALIASES} aliases, counting those within each other, which is the limit. Write them out.`;
-    throw new Refusal(document.range[0], isBomb ? tooMany : describeYamlError(error as Error));
+    throw new Refusal(document.range[0], isBomb ? TOO_MANY_ALIASES : describeYamlError(error as Error));
   }
 }
 
@@ -107,8 +160,11 @@ function refuseRepeatedKeys(node: unknown): void {
   } else if (isMap(node)) {
     const keys = new Set<unknown>();
     for (const { key, value } of node.items) {
-      if (isScalar(key) && keys.size === keys.add(key.value).size) {
-        throw new Refusal(key.range![0], `The key ${describe(key.source)} is there twice. Remove one of the two.`);
+      if (isScalar(key)) {
+        if (keys.has(key.value)) {
+          throw new Refusal(key.range![0], `The key ${describe(key.source)} is there twice. Remove one of the two.`);
+        }
+        keys.add(key.value);
       }
       refuseRepeatedKeys(value);
     }

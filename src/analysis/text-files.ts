@@ -18,14 +18,21 @@ export function readText(path: string): string {
   }
 }
 
+/** The same, with every line ending as LF. */
+export function readUnixText(path: string): string {
+  return readText(path).replace(/\r\n?/g, '\n');
+}
+
 /** In chunks, because a pipe does not say how large it is. */
 export function readBytes(path: string): Buffer {
   const descriptor = path === STDIN ? 0 : openSync(path, 'r');
   try {
     const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     const chunks: Buffer[] = [];
-    for (let total = 0, size; (size = readSync(descriptor, buffer)) > 0;) {
-      if ((total += size) > MOST_BYTES) {
+    let total = 0;
+    for (let size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer)) {
+      total += size;
+      if (total > MOST_BYTES) {
         throw new UserError(`${path} is larger than ${MOST_BYTES / 2 ** 20} MiB, which is the limit for one file. Split it.`);
       }
       chunks.push(Buffer.from(buffer.subarray(0, size)));
@@ -36,4 +43,9 @@ export function readBytes(path: string): Buffer {
       closeSync(descriptor);
     }
   }
+}
+
+/** A line of a user's text, with nothing in it that a terminal would obey. */
+export function printable(line: string): string {
+  return line.replace(/\p{Cc}/gu, '?');
 }

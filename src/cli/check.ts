@@ -23,7 +23,8 @@ async function run(paths: string[], options: Options): Promise<void> {
   if (routing.routers.length + routing.inventory.manifests.length === 0) {
     throw new UserError(`Found no Kubernetes object and no haproxy.cfg in ${paths.join(', ')}. Name the files that have them.`);
   }
-  const findings = (await import('../analysis/checks/check.js')).checkRouting(routing);
+  const { checkRouting } = await import('../analysis/checks/check.js');
+  const findings = checkRouting(routing);
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const ok = (options.strict ? findings.length : errors) === 0;
   if (options.json) {

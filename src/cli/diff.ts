@@ -1,8 +1,10 @@
 import { Command, Option } from 'commander';
 import { exitCodeOf, printJson } from './options';
-import { loadRouting, viaOption, withRoutingOptions } from './routing-options';
+import { loadRouters, viaOption, withRoutingOptions } from './routing-options';
 import type { Dialect } from '../analysis/routers/router';
-import type { Routing, RoutingOptions } from '../analysis/routing';
+import type { RoutingOptions } from '../analysis/routing';
+import { printable, STDIN } from '../analysis/text-files';
+import { UserError } from '../core/user-error';
 
 interface Options extends RoutingOptions {
   readonly oldVia?: Dialect;
@@ -26,16 +28,22 @@ export function diffCommand(): Command {
 }
 
 async function run(oldPath: string, newPath: string, options: Options): Promise<void> {
-  const [{ chooseRouters }, { compareRoutings }, { asMarkdown, asText, readAccepted, reportOf }] = await Promise.all([
-    import('../analysis/routing.js'), import('../analysis/diff/compare.js'), import('../analysis/diff/report.js'),
-  ]);
+  const { compareRoutings } = await import('../analysis/diff/compare.js');
+  const { areNamesakes, pairUp } = await import('../analysis/diff/pairs.js');
+  const { asMarkdown, asText, readAccepted, reportOf } = await import('../analysis/diff/report.js');
+  if (oldPath === STDIN && newPath === STDIN) {
+    throw new UserError('Only one side can come from standard input. Save the other in a file.');
+  }
   const accepted = options.accept ? readAccepted(options.accept) : [];
-  const load = async (path: string, via?: Dialect): Promise<Routing> => {
-    const routing = await loadRouting([path], options);
-    return { ...routing, routers: chooseRouters(routing, [path], via) };
-  };
-  const report = reportOf(compareRoutings(await load(oldPath, options.oldVia), await load(newPath, options.newVia)), accepted);
+  const old = await loadRouters([oldPath], options, options.oldVia);
+  const next = await loadRouters([newPath], options, options.newVia);
+  const pairs = pairUp(old.routers, next.routers);
+  const report = reportOf(compareRoutings(old, next, pairs), accepted);
 
+  // With one router on each side, there was no choice to tell of.
+  for (const [before, after] of pairs.length > 1 ? pairs.filter((pair) => !areNamesakes(pair)) : []) {
+    console.error(printable(`The old ${before.dialect} "${before.name}" is compared with the new ${after.dialect} "${after.name}".`));
+  }
   report.stale.forEach((id) => console.error(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
   if (options.json) {
     printJson(report);

@@ -1,9 +1,12 @@
+import { isIP } from 'net';
 import { Command } from 'commander';
 import { EXIT_NOT_PROVEN, printJson, textIn } from './options';
-import { loadRouting, viaOption, withRoutingOptions } from './routing-options';
+import { loadRouters, viaOption, withRoutingOptions } from './routing-options';
 import type { ConcreteRequest } from '../analysis/concrete-request';
+import type { Explanation } from '../analysis/explain';
 import type { Dialect, Part } from '../analysis/routers/router';
 import type { RoutingOptions } from '../analysis/routing';
+import { printable } from '../analysis/text-files';
 import { IP_ADDRESS, textFormat } from '../core/formats';
 import { UserError } from '../core/user-error';
 
@@ -25,7 +28,7 @@ export function explainCommand(): Command {
     .argument('<url>', 'such as https://shop.example.com/api')
     .argument('<path...>', 'manifests or a haproxy.cfg: files, folders or - for standard input')
     .option('-X, --method <method>', 'the method', textIn(METHOD), 'GET')
-    .option('-H, --header <header>', 'a header; repeat it for more', (value, earlier: string[] = []) => [...earlier, textIn(HEADER)(value)])
+    .option('-H, --header <header>', 'a header; repeat it for more', addHeader)
     .option('--source <ip>', "the client's address (default: 203.0.113.1)", textIn(IP_ADDRESS))
     .option('--address <ip>', 'the address that it connects to, where a config binds several (default: the first)', textIn(IP_ADDRESS))
     .addOption(viaOption('--via', 'which router gets the request, where the files have several kinds')))
@@ -33,49 +36,75 @@ export function explainCommand(): Command {
     .action(run);
 }
 
-async function run(url: string, paths: string[], options: Options): Promise<void> {
-  const [{ chooseRouters }, { explain }] = await Promise.all([import('../analysis/routing.js'), import('../analysis/explain.js')]);
-  const request = readRequest(url, options);
-  const all = chooseRouters(await loadRouting(paths, options), paths, options.via).map((router) => explain(router, request));
-  const [chosen, ...others] = [...all.filter(({ action }) => action !== 'not-found'), ...all.filter(({ action }) => action === 'not-found').slice(0, 1)];
+function addHeader(header: string, earlier: string[] = []): string[] {
+  return [...earlier, textIn(HEADER)(header)];
+}
 
-  for (const { via, router, outcome } of others.filter(({ action }) => action !== 'not-found')) {
-    console.error(`The ${via} "${router}" takes it too: ${outcome}.${via === chosen.via ? '' : ' Choose with --via.'}`);
+async function run(url: string, paths: string[], options: Options): Promise<void> {
+  const { explain } = await import('../analysis/explain.js');
+  const request = readRequest(url, options);
+  const { routers } = await loadRouters(paths, options, options.via);
+  const explanations = routers.map((router) => explain(router, request));
+  const takers = explanations.filter(({ action }) => action !== 'not-found');
+  // A router that answers says more than one that does not listen there.
+  const chosen = takers[0] ?? explanations.find(({ status }) => status !== null) ?? explanations[0];
+
+  for (const { via, router, outcome } of takers.slice(1)) {
+    const remedy = via === chosen.via ? '' : ' Choose with --via.';
+    console.error(printable(`The ${via} "${router}" takes it too: ${outcome}.${remedy}`));
   }
   if (options.json) {
     printJson(chosen);
   } else {
-    console.log([
-      `Via the ${chosen.via} "${chosen.router}":`,
-      ...chosen.steps.map(({ source, step }) => `  ${source}: ${step}`),
-      ...chosen.doubts.map(({ source, reason }) => `  ${source}: not decided: ${reason}`),
-      `${chosen.doubts.length > 0 ? 'Unknown. If none of those applies' : 'Result'}: ${chosen.outcome}`,
-    ].join('\n'));
+    console.log(linesOf(chosen).map(printable).join('\n'));
   }
   process.exitCode = chosen.action === 'unknown' ? EXIT_NOT_PROVEN : 0;
 }
 
-function readRequest(text: string, { method, header = [], source, address }: Options): ConcreteRequest {
+function linesOf({ via, router, steps, doubts, outcome }: Explanation): string[] {
+  return [
+    `Via the ${via} "${router}":`,
+    ...steps.map(({ source, step }) => `  ${source}: ${step}`),
+    ...doubts.map(({ source, reason }) => `  ${source}: not decided: ${reason}`),
+    `${doubts.length > 0 ? 'Unknown. If none of those applies' : 'Result'}: ${outcome}`,
+  ];
+}
+
+/** The request that curl would send. */
+function readRequest(url: string, { method, header: headers = [], source, address }: Options): ConcreteRequest {
   // Not from the URL class, which would tidy the host and the path. Routers get them as they are sent.
-  const [, scheme, host, path] = /^(https?):\/\/([^/?#@\s]+)([^?#\s]*)/i.exec(text) ?? [];
-  if (!scheme || !URL.canParse(text)) {
-    throw new UserError(`"${text}" is not an http or https URL. Use one such as https://shop.example.com/api.`);
+  const [, scheme, host, path] = /^(https?):\/\/([^/?#@\s]+)(\/[^?#\s]*)?(?=[?#]|$)/i.exec(url) ?? [];
+  if (!scheme || !URL.canParse(url)) {
+    throw new UserError(`"${url}" is not an http or https URL. Use one such as https://shop.example.com/api.`);
   }
-  const { port, searchParams } = new URL(text);
+  const { port, searchParams } = new URL(url);
   const tls = scheme.toLowerCase() === 'https';
-  const headers = header.map((line): [Part, string] => {
+  const parts = new Map<Part, string>([
+    ['sni', sniFor(host)], ['host', host], ['path', path ?? '/'], ['method', method.toUpperCase()], ...readHeaders(headers),
+  ]);
+  for (const name of searchParams.keys()) {
+    parts.set(`query:${name}`, searchParams.get(name)!);
+  }
+  if (source) {
+    parts.set('source', source);
+  }
+  return { address, tls, port: Number(port || (tls ? 443 : 80)), parts };
+}
+
+/** A client sends no address as its SNI, and no final dot. */
+function sniFor(host: string): string {
+  const name = host.replace(/\.?(?::[0-9]*)?$/, '');
+  return isIP(name) || name.startsWith('[') ? '' : name;
+}
+
+/** The values of a header that is given twice are joined, as HTTP has it. */
+function readHeaders(lines: string[]): Map<Part, string> {
+  const headers = new Map<Part, string>();
+  for (const line of lines) {
     const name = line.split(':', 1)[0].toLowerCase();
-    return [name === 'host' ? name : `header:${name}`, line.slice(name.length + 1).trim()];
-  });
-  return {
-    address,
-    tls,
-    port: Number(port || (tls ? 443 : 80)),
-    parts: new Map<Part, string>([
-      ['sni', host.replace(/:[0-9]*$/, '')], ['host', host], ['path', path || '/'], ['method', method.toUpperCase()],
-      ...source ? [['source', source] as [Part, string]] : [],
-      ...[...searchParams].map(([name, value]): [Part, string] => [`query:${name}`, value]),
-      ...headers,
-    ]),
-  };
+    const part: Part = name === 'host' ? name : `header:${name}`;
+    const value = line.slice(name.length + 1).trim();
+    headers.set(part, headers.has(part) ? `${headers.get(part)}, ${value}` : value);
+  }
+  return headers;
 }

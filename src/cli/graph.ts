@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { printJson } from './options';
-import { loadRouting, viaOption, withRoutingOptions } from './routing-options';
+import { loadRouters, viaOption, withRoutingOptions } from './routing-options';
 import type { Dialect } from '../analysis/routers/router';
 import type { RoutingOptions } from '../analysis/routing';
 
@@ -19,8 +19,10 @@ export function graphCommand(): Command {
 }
 
 async function run(paths: string[], options: Options): Promise<void> {
-  const [{ chooseRouters }, { asMermaid, linksOf }] = await Promise.all([import('../analysis/routing.js'), import('../analysis/graph.js')]);
-  const links = chooseRouters(await loadRouting(paths, options), paths, options.via).flatMap(linksOf);
+  const { linksOf } = await import('../analysis/links.js');
+  const { asMermaid } = await import('../analysis/graph.js');
+  const { routers } = await loadRouters(paths, options, options.via);
+  const links = routers.flatMap(linksOf);
   if (options.json) {
     printJson({ links });
   } else {

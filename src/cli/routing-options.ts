@@ -1,6 +1,8 @@
 import { Command, Option } from 'commander';
 import { textIn } from './options';
+import type { Dialect } from '../analysis/routers/router';
 import type { Routing, RoutingOptions } from '../analysis/routing';
+import { printable } from '../analysis/text-files';
 import { NAMESPACE } from '../core/formats';
 
 export function viaOption(flag: string, description: string): Option {
@@ -18,8 +20,17 @@ export function withRoutingOptions(command: Command): Command {
     .option('--hug', 'take a Gateway whose class is not in the files for HAProxy Unified Gateway 1.0');
 }
 
+/** Reads the files, and says what was skipped or assumed. */
 export async function loadRouting(paths: string[], options: RoutingOptions): Promise<Routing> {
-  const routing = (await import('../analysis/routing.js')).readRouting(paths, options);
-  routing.notes.forEach((note) => console.error(note));
+  const { readRouting } = await import('../analysis/routing.js');
+  const routing = readRouting(paths, options);
+  routing.notes.forEach((note) => console.error(printable(note)));
   return routing;
+}
+
+/** The same, with only the routers of one dialect if one is given. It is an error to find none. */
+export async function loadRouters(paths: string[], options: RoutingOptions, via?: Dialect): Promise<Routing> {
+  const { chooseRouters } = await import('../analysis/routing.js');
+  const routing = await loadRouting(paths, options);
+  return { ...routing, routers: chooseRouters(routing, paths, via) };
 }

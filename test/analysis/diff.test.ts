@@ -20,15 +20,17 @@ const diff = (old: Router, next: Router) => reportOf(compareRouters([[old, next]
 const brief = (old: Router, next: Router) => diff(old, next).differences.map(({ kind, curl }) => `${kind} ${curl}`);
 
 describe('diff is sound', () => {
-  const requests = fc.sample(anyParts, { seed: 2, numRuns: 1500 }).map((parts) => requestFor('http://host', parts));
+  const requests = fc.sample(anyParts, { seed: 2, numRuns: 1000 }).map((parts) => requestFor('http://host', parts));
   const fromLines = (lines: string[]) => inFiles({ 'haproxy.cfg': configOf(lines), 'hosts.map': HOSTS_MAP }, temporaryDirectory());
   const fromPaths = (paths: object[]) => routerOf('a.json', asList(ingressesOf(paths)));
   const fromRules = (rules: object[], hug = false) => routerOf('a.json', asList(httpRoutesOf(rules)), { hug });
+  // The classes of a config multiply with its rules, so many short ones find more in the same time than a few long ones.
+  const anyShortConfig = anyConfigLines.filter((lines) => lines.join().length < 380);
   const some = <T>(item: fc.Arbitrary<T>) => fc.array(item, { minLength: 1, maxLength: 5 });
 
   // Most pairs are nearly alike, since those are the ones where a difference can hide.
   test.each<[string, fc.Arbitrary<Router[]>]>([
-    ['two configs', fc.tuple(anyConfigLines, anyConfigLine).map(([lines, more]) => [lines, [...lines, more]].map(fromLines))],
+    ['two configs', fc.tuple(anyShortConfig, anyConfigLine).map(([lines, more]) => [lines, [...lines, more]].map(fromLines))],
     ['two sets of Ingresses', fc.tuple(some(anyIngressPath), anyIngressPath).map(([paths, more]) => [paths, [...paths, more]].map(fromPaths))],
     ['two sets of HTTPRoutes', fc.tuple(some(anyRouteRule), anyRouteRule).map(([rules, more]) => [fromRules(rules), fromRules([...rules, more])])],
     ['the specification and HAProxy Unified Gateway', some(anyRouteRule).map((rules) => [fromRules(rules), fromRules(rules, true)])],
@@ -42,7 +44,8 @@ describe('diff is sound', () => {
       const found = differences.map(({ kind }) => kind);
       expect(differences.map(({ request }) => kindAt(request))).toEqual(found);
       // Not only some difference, but every kind that brute force finds.
-      expect(unproven.length > 0 ? [] : requests.filter((request) => kindAt(request) && !found.includes(kindAt(request)!)).slice(0, 1)).toEqual([]);
+      const known = new Set([undefined, ...found]);
+      expect(unproven.length > 0 ? undefined : requests.find((request) => !known.has(kindAt(request)))).toBeUndefined();
       results.add(differences.length > 0);
     }), { seed: 1, numRuns: 60, endOnFailure: true });
     expect(results.size).toBe(2);

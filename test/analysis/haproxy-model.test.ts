@@ -47,11 +47,83 @@ describeWithHaproxy('the model of haproxy.cfg', (haproxy) => {
     }), { seed: 1, numRuns: 40, endOnFailure: true });
     expect([...actions].sort()).toEqual(['deny', 'forward', 'not-found', 'redirect']);
   }, 120_000);
+
+  test('explains as HAProxy answers, where a config is of the kinds that people write', async () => {
+    const [port, hopPort] = await freePorts(2);
+    const serverPorts = await Promise.all(BACKENDS.map(async (name) => (await echo(name)).port));
+    const file = fileWith('haproxy.cfg', configOf([
+      'timeout tarpit 1ms',
+      'stats enable',
+      'stats http-request deny unless { src 127.0.0.9 }',
+      'http-request tarpit if { path /slow }',
+      'http-request deny deny_status 404 if { path,url_dec -m beg /hidden }',
+      'http-request allow if { path /members } { http_auth(staff) }',
+      'http-request deny if { path /members }',
+      'use_backend green if { hdr_dom(host) -i example.com } || { path_dir /a/b/ } || { hdr_sub(x-a) oo }',
+      'use_backend blue if { path /mine } { http_auth(staff) }',
+      'use_backend off if { path /off }',
+      'use_backend hop if { path /hop }',
+      'default_backend red',
+      'userlist staff\n user ann insecure-password right',
+      'backend off\n disabled\n http-request return status 200',
+      `backend hop\n server hop 127.0.0.1:${hopPort}`,
+      `frontend inner\n bind 127.0.0.1:${hopPort}\n default_backend green`,
+    ], port, serverPorts));
+    const password = { 'header:authorization': `Basic ${btoa('ann:right')}` };
+    const requests: Record<string, string>[] = [
+      ...['/slow', '/hidden', '/%68idden', '/members', '/mine', '/off', '/hop', '/x/a/b', '/a/bc'].map((path) => ({ path })),
+      ...['/members', '/mine'].map((path) => ({ path, ...password })),
+      ...['a.EXAMPLE.com:80', 'example.com.evil', 'xexample.com'].map((host) => ({ host })),
+      ...['127.0.0.1', '127.0.0.9'].map((source) => ({ 'path': '/haproxy', 'query:stats': '', source })),
+      { 'header:x-a': 'food' },
+    ];
+    const [router] = readRouting([file]).routers;
+    const real = spawn(haproxy.path, ['-db', '-f', file], { stdio: 'ignore' });
+    try {
+      await eventually(() => request({ port }), 10);
+      for (const parts of requests) {
+        const { action, status, backends } = explain(router, requestFor(`http://host:${port}`, parts));
+        const headers = Object.entries(parts).filter(([part]) => /^(?:host|header:)/.test(part));
+        const reply = await request({
+          port,
+          localAddress: parts.source,
+          path: (parts.path ?? '/') + ('query:stats' in parts ? '?stats' : ''),
+          headers: Object.fromEntries(headers.map(([part, value]) => [part.replace('header:', ''), value])),
+        });
+        expect([parts, action === 'unknown', status ?? 200, backends[0]?.name])
+          .toEqual([parts, false, reply.status, reply.headers['x-from-backend']]);
+      }
+    } finally {
+      real.kill('SIGKILL');
+      await once(real, 'close');
+    }
+  });
 }, HaproxySeries.of('2.8'));
 
 test('a rule that cannot be decided casts doubt only on the requests that it can touch', () => {
   const router = routerOf('a.cfg', configOf(['use_backend green if { hdr(host) a.example.com } { path_reg ^/v[0-9] }', 'default_backend red']));
   expect(['a', 'b'].map((name) => router.route(asRequest(requestFor(`http://${name}.example.com/`))).doubts!.length)).toEqual([1, 0]);
+});
+
+test.each<[string, string[], Record<string, string>]>([
+  ['a header with several values', ['use_backend red if { hdr(x-a) 1 }'], { 'header:x-a': '1, 2' }],
+  ['a header that a rule has removed', ['http-request del-header x- -m beg', 'use_backend red if { hdr(x-a) 1 }'], { 'header:x-a': '1' }],
+  ["a response's header", ['http-response set-header x-b 1 if { hdr(x-a) 1 }', 'default_backend red'], {}],
+  ['a path that was changed before a hop', [
+    'http-request set-path /b', 'default_backend hop', 'backend hop', 'server hop abns@in',
+    'frontend inner', 'bind abns@in', 'use_backend red if { path /b }',
+  ], {}],
+])('explain does not guess at %s', (_, lines, parts) => {
+  expect(explain(routerOf('a.cfg', configOf(lines)), requestFor('http://host/', parts)).action).toBe('unknown');
+});
+
+test('a line of a ConfigMap is given by its place in the file only where the two match', () => {
+  const config = configOf(['default_backend red']);
+  const sourceIn = (value: string) => {
+    const router = routerOf('a.yaml', `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: lb }\ndata:\n  haproxy.cfg: ${value}`);
+    return explain(router, requestFor('http://host/')).steps[0].source.replace(/.*\//, '');
+  };
+  expect([`|\n${config.replace(/^/gm, '    ')}`, JSON.stringify(config)].map(sourceIn)).toEqual(['a.yaml:15', 'a.yaml:1 (haproxy.cfg:10)']);
 });
 
 test('no damage to a config makes the analysis throw', () => {

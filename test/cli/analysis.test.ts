@@ -28,6 +28,12 @@ describe('explain', () => {
     expect(await explained('https://shop.example.com/', example('migration'), '--via', 'gateway')).toMatchObject({ via: 'gateway', action: 'forward' });
   });
 
+  test('sends what curl would, and says where nothing listens', async () => {
+    const file = fileWith('a.cfg', configOf(['use_backend red if { urlp(p) 1 }', 'default_backend green']));
+    expect((await cli(['explain', 'http://a/?p=1&p=2', file])).stdout).toContain('use_backend red');
+    expect((await cli(['explain', 'https://a/', file])).stdout).toContain('close the connection (its ports are 80)');
+  });
+
   test('reads a config from standard input, and exits with 3 where it cannot decide', async () => {
     const stdin = `\uFEFF# mine\r\n\r\n${configOf(['use_backend red if { path_reg a+ }']).replaceAll('\n', '\r\n')}`;
     expect(await cli(['explain', 'http://a/', '-'], { stdin })).toMatchObject({ status: 3, stdout: expect.stringContaining('not decided: it has a regular expression') });
@@ -120,6 +126,7 @@ test.each([
   [['explain', 'shop.example.com', '.'], /is not an http or https URL/],
   [['diff', 'EMPTY', 'EMPTY'], /Found no Ingress, Gateway, route or haproxy\.cfg/],
   [['graph', fileWith('empty.cfg', '')], /haproxy\.cfg that binds a port/],
+  [['diff', '-', '-'], /Only one side/],
   [['check', 'EMPTY'], /Found no Kubernetes object/],
   [['graph', 'EMPTY/missing'], /no such file/],
 ])('usage %# exits with 2', async (args, message) => {

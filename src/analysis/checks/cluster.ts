@@ -1,53 +1,92 @@
 import { error, Finding, rivals } from './finding';
 import { HUG_CONTROLLER_NAME } from '../../gateway/profile';
 import { listOf, Manifest } from '../manifests';
-import { Inventory } from '../routers/inventory';
+import { flagOf, Inventory } from '../routers/inventory';
 
+const ROUTING_KIND = /^(?:Ingress|Gateway|\w+Route|\w+Class|Certificate|ListenerSet)$/;
 const ADMIN_PORT_NAME = /^(?:admin|stats?|metrics|prometheus|pprof|healthz?)$/;
 const ADMIN_PORTS = [1024, 1042, 6060, 31024, 31060];
 
+/** An object's claim on something that a cluster has only once. */
+interface Claim {
+  readonly manifest: Manifest;
+  readonly rule: 'port-conflict' | 'duplicate-class';
+  /** In words. */
+  readonly thing: string;
+}
+
 /** What a cluster has only once, and the ports that it should not publish. */
 export function checkCluster(inventory: Inventory): Finding[] {
-  const at = ({ source }: Manifest) => () => source;
-  const containers = inventory.all('apps', 'Deployment', 'DaemonSet')
-    .flatMap((manifest) => listOf(manifest.object.spec?.template?.spec?.containers).map((container) => ({ manifest, container })));
-  const services = inventory.all('', 'Service');
-  const published = services.filter(({ object }) => /^(?:NodePort|LoadBalancer)$/.test(object.spec?.type))
-    .flatMap((manifest) => listOf(manifest.object.spec.ports).map((port) => ({ manifest, port })));
-
-  const claims = [
-    ...containers.flatMap(({ manifest, container }) => [...classesOf(container), ...listOf(container.ports).filter(({ hostPort }) => hostPort)
-      .map(({ hostPort, protocol }) => portClaim(hostPort, protocol))].map((claim) => ({ manifest, ...claim }))),
-    ...published.flatMap(({ manifest, port: { nodePort, port, protocol = 'TCP' } }) => [
-      ...nodePort ? [portClaim(nodePort, protocol)] : [],
-      ...manifest.object.spec.loadBalancerIP ? [{ rule: 'port-conflict', thing: `port ${port}/${protocol} at ${manifest.object.spec.loadBalancerIP}` }] : [],
-    ].map((claim) => ({ manifest, ...claim }))),
-  ];
-  const identity = ({ object }: Manifest): string => `${object.kind} ${/Class$/.test(object.kind) ? object.metadata.name : inventory.nameOf(object)}`;
-
+  const published = inventory.all('', 'Service').filter(({ object }) => ['NodePort', 'LoadBalancer'].includes(object.spec?.type));
+  const claims = [...inventory.containers().flatMap(claimsOfContainer), ...published.flatMap(claimsOfService)];
   return [
-    ...rivals(inventory.manifests.filter(({ object }) => /^(?:Ingress|Gateway|\w+Route|\w+Class|Certificate|ListenerSet)$/.test(object.kind)), identity)
-      .map(([manifest, first]) => error('duplicate-object', at(manifest), `The ${identity(manifest)} is also declared at ${first.source}, and only the last to be applied stays. Keep one.`)),
-    ...rivals(claims, ({ thing }) => thing).filter(([claim, first]) => identity(claim.manifest) !== identity(first.manifest))
-      .map(([{ manifest, rule, thing }, first]) => error(rule, at(manifest), `The ${identity(manifest)} claims ${thing}, as does the ${identity(first.manifest)} at ${first.manifest.source}. Change one.`)),
-    ...published.filter(({ manifest, port }) => isHaproxy(manifest) && (ADMIN_PORT_NAME.test(port.name) || ADMIN_PORTS.includes(port.targetPort ?? port.port)))
-      .map(({ manifest, port }) => error('exposed-admin-port', at(manifest), `The ${identity(manifest)} publishes port ${port.port} (${port.name}), which is for operators. Move it to a ClusterIP Service.`)),
+    ...duplicateObjects(inventory),
+    ...conflictingClaims(claims, inventory),
+    ...published.filter(isHaproxy).flatMap((service) => exposedAdminPorts(service, inventory)),
   ];
 }
 
-function portClaim(port: number, protocol = 'TCP'): { rule: string; thing: string } {
-  return { rule: 'port-conflict', thing: `the nodes' port ${port}/${protocol}` };
+function duplicateObjects(inventory: Inventory): Finding[] {
+  const titleOf = ({ object }: Manifest): string => inventory.titleOf(object);
+  return rivals(inventory.manifests.filter(({ object }) => ROUTING_KIND.test(object.kind)), titleOf).map(([manifest, first]) => error(
+    'duplicate-object', () => manifest.source,
+    `The ${titleOf(manifest)} is also declared at ${first.source}, and only the last to be applied stays. Keep one.`,
+  ));
 }
 
-function classesOf({ image, args }: any): { rule: string; thing: string }[] {
-  const flag = (name: string): string | undefined => listOf(args).map(String).find((arg) => arg.startsWith(`${name}=`))?.slice(name.length + 1);
-  const ingressClass = flag('--ingress.class') ?? (/kubernetes-ingress/.test(image) ? '' : undefined);
+function conflictingClaims(claims: Claim[], inventory: Inventory): Finding[] {
+  const titleOf = ({ manifest }: Claim): string => inventory.titleOf(manifest.object);
+  return rivals(claims, ({ thing }) => thing).filter(([claim, first]) => titleOf(claim) !== titleOf(first)).map(([claim, first]) => error(
+    claim.rule, () => claim.manifest.source,
+    `The ${titleOf(claim)} claims ${claim.thing}, as does the ${titleOf(first)} at ${first.manifest.source}. Change one.`,
+  ));
+}
+
+function claimsOfContainer({ manifest, container }: { manifest: Manifest; container: any }): Claim[] {
+  const hostPorts = listOf(container.ports).filter(({ hostPort }) => hostPort);
   return [
-    ...ingressClass === undefined ? [] : [ingressClass ? `the ingress class "${ingressClass}"` : 'the Ingresses with no class'],
-    .../haproxy-unified-gateway/.test(image) ? [`the Gateway controller name "${flag('--controller-name') ?? HUG_CONTROLLER_NAME}"`] : [],
-  ].map((thing) => ({ rule: 'duplicate-class', thing }));
+    ...classesOf(container).map((thing): Claim => ({ manifest, rule: 'duplicate-class', thing })),
+    ...hostPorts.map(({ hostPort, protocol }): Claim => ({ manifest, rule: 'port-conflict', thing: nodesPort(hostPort, protocol) })),
+  ];
+}
+
+function claimsOfService(manifest: Manifest): Claim[] {
+  const { ports, loadBalancerIP } = manifest.object.spec;
+  const things = listOf(ports).flatMap(({ nodePort, port, protocol = 'TCP' }) => [
+    ...nodePort ? [nodesPort(nodePort, protocol)] : [],
+    ...loadBalancerIP ? [`port ${port}/${protocol} at ${loadBalancerIP}`] : [],
+  ]);
+  return things.map((thing) => ({ manifest, rule: 'port-conflict', thing }));
+}
+
+function nodesPort(port: number, protocol = 'TCP'): string {
+  return `the nodes' port ${port}/${protocol}`;
+}
+
+/** What a container is the controller of, in words. */
+function classesOf(container: any): string[] {
+  const ingressClass = flagOf(container, '--ingress.class');
+  if (ingressClass) {
+    return [`the ingress class "${ingressClass}"`];
+  }
+  if (ingressClass === '' || /kubernetes-ingress/.test(container.image)) {
+    return ['the Ingresses with no class'];
+  }
+  if (/haproxy-unified-gateway/.test(container.image)) {
+    return [`the Gateway controller name "${flagOf(container, '--controller-name') ?? HUG_CONTROLLER_NAME}"`];
+  }
+  return [];
 }
 
 function isHaproxy({ object: { metadata, spec } }: Manifest): boolean {
   return /haproxy|kubernetes-ingress/.test(`${metadata.name} ${Object.values(spec.selector ?? {})}`);
+}
+
+function exposedAdminPorts({ object, source }: Manifest, inventory: Inventory): Finding[] {
+  const isAdmin = ({ name, port, targetPort = port }: any): boolean => ADMIN_PORT_NAME.test(name) || ADMIN_PORTS.includes(targetPort);
+  return listOf(object.spec.ports).filter(isAdmin).map(({ name, port }) => error(
+    'exposed-admin-port', () => source,
+    `The ${inventory.titleOf(object)} publishes port ${port}${name ? ` (${name})` : ''}, which is for operators.`,
+    'Move it to a ClusterIP Service.',
+  ));
 }

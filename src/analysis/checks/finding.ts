@@ -1,3 +1,4 @@
+import { getOrSet } from '../../core/collections';
 import { Source } from '../routers/router';
 
 /** Its fields are the JSON output. */
@@ -9,19 +10,20 @@ export interface Finding {
   readonly message: string;
 }
 
-export function error(rule: string, source: Source, message: string): Finding {
-  return { severity: 'error', rule, source: source(), message };
+/** @param sentences they are joined by spaces */
+export function error(rule: string, source: Source, ...sentences: string[]): Finding {
+  return { severity: 'error', rule, source: source(), message: sentences.join(' ') };
 }
 
-export function warning(rule: string, source: Source, message: string): Finding {
-  return { severity: 'warning', rule, source: source(), message };
+export function warning(rule: string, source: Source, ...sentences: string[]): Finding {
+  return { ...error(rule, source, ...sentences), severity: 'warning' };
 }
 
 /** Each value that an earlier one shares its key with, beside the first that has it. */
-export function rivals<T>(values: T[], keyOf: (value: T) => string): [T, T][] {
-  const firsts = new Map<string, T>();
-  return values.flatMap((value): [T, T][] => {
-    const key = keyOf(value);
-    return firsts.has(key) ? [[value, firsts.get(key)!]] : (firsts.set(key, value), []);
+export function rivals<T>(values: T[], keyOf: (value: T) => string): [later: T, first: T][] {
+  const firstIndexes = new Map<string, number>();
+  return values.flatMap((value, index): [T, T][] => {
+    const firstIndex = getOrSet(firstIndexes, keyOf(value), () => index);
+    return firstIndex === index ? [] : [[value, values[firstIndex]]];
   });
 }

@@ -2,43 +2,82 @@ import { error, Finding, rivals } from './finding';
 import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { listOf, Manifest } from '../manifests';
 import { GatewayRouter } from '../routers/gateway';
-import { GatewayTopology } from '../routers/gateway-listeners';
+import { GatewayListener, GatewayTopology } from '../routers/gateway-listeners';
 import { matchesOf, RuleMatch } from '../routers/gateway-rules';
 import { Inventory } from '../routers/inventory';
 
-function titleOf({ object }: Manifest, inventory: Inventory): string {
-  return `${object.kind} ${inventory.nameOf(object)}`;
+const NO_GRANT = 'and no ReferenceGrant there allows that. Add one.';
+
+export function checkGateway(router: GatewayRouter, inventory: Inventory): Finding[] {
+  const { gateway: { listeners }, isHug } = router;
+  return [
+    ...listenerConflicts(router),
+    ...listeners.filter(({ ungranted }) => ungranted).map(({ source, ungranted, name }) => error(
+      'missing-grant', source, `The listener "${name}" uses the Secret ${ungranted}, ${NO_GRANT}`,
+    )),
+    ...listeners.flatMap((listener) => ruleConflicts(listener, isHug, inventory)),
+  ];
 }
 
-export function checkGateway({ gateway: { listeners, name }, isHug }: GatewayRouter, inventory: Inventory): Finding[] {
-  const title = ({ attached }: RuleMatch): string => titleOf(attached.manifest, inventory);
-  const claim = ({ attached, type, path, conditions, doubts }: RuleMatch): string =>
-    JSON.stringify([attached.hostname, type, path, conditions.map(({ part, literals }) => `${part}=${literals.exact}`).sort(), doubts.length > 0 && doubts[0].source()]);
-  const where = ({ attached, path }: RuleMatch): string => `"${attached.hostname || '*'}${path || '/'}"`;
-  const declared = listeners.filter(({ owner }) => owner);
-
+function listenerConflicts({ gateway, isHug }: GatewayRouter): Finding[] {
+  const declared = gateway.listeners.filter(({ owner }) => owner);
+  // By the specification, HTTPS and TLS may share a port.
+  const cannotShare = ([a, b]: GatewayListener[]): boolean => {
+    return a.protocol !== b.protocol && (isHug || a.protocol === 'HTTP' || b.protocol === 'HTTP');
+  };
   return [
-    ...rivals(declared, ({ port, hostname }) => `${port} ${hostname}`).map(([listener, first]) =>
-      error('host-conflict', listener.source, `The listeners "${listener.name}" and "${first.name}" of the Gateway ${name} have one port and host. Remove one.`)),
-    ...rivals(declared, ({ port }) => String(port)).filter(([a, b]) => a.protocol !== b.protocol && (isHug || [a, b].some(({ protocol }) => protocol === 'HTTP')))
-      .map(([listener, first]) => error('port-conflict', listener.source, `Port ${listener.port} of the Gateway ${name} has both ${first.protocol} and ${listener.protocol} listeners. Move one kind.`)),
-    ...listeners.filter(({ ungranted }) => ungranted).map(({ source, ungranted, name: listener }) =>
-      error('missing-grant', source, `The listener "${listener}" uses the Secret ${ungranted}, and no ReferenceGrant there allows that. Add one.`)),
-    ...listeners.flatMap(({ routes }) => rivals([...new Map(routes.map((one) => [`${one.manifest.source} ${one.hostname}`, one])).values()]
-      .flatMap((attached) => matchesOf(attached, isHug)), claim))
-      .filter(([match, first]) => match.rule !== first.rule)
-      .map(([match, first]) => (match.attached.manifest === first.attached.manifest
-        ? error('dead-rule', match.source, `${title(match)} matches ${where(match)} here just as at ${first.source()}${isHug ? ', as HAProxy Unified Gateway 1.0 reads it' : ''}. Merge the two rules, or make their paths differ.`)
-        : error('path-conflict', match.source, `${title(match)} claims ${where(match)}, as does ${title(first)} at ${first.source()}. Remove one.`))),
+    ...rivals(declared, ({ port, hostname }) => `${port} ${hostname}`).map(([listener, first]) => error(
+      'host-conflict', listener.source,
+      `The listeners "${listener.name}" and "${first.name}" of the Gateway ${gateway.name} have one port and host. Remove one.`,
+    )),
+    ...rivals(declared, ({ port }) => String(port)).filter(cannotShare).map(([{ source, port, protocol }, first]) => error(
+      'port-conflict', source,
+      `Port ${port} of the Gateway ${gateway.name} has both ${first.protocol} and ${protocol} listeners. Move one kind.`,
+    )),
   ];
+}
+
+function ruleConflicts({ routes }: GatewayListener, isHug: boolean, inventory: Inventory): Finding[] {
+  const titleOf = ({ attached }: RuleMatch): string => inventory.titleOf(attached.manifest.object);
+  // A route is attached twice where two of its parents lead to one listener.
+  const distinctRoutes = new Map(routes.map((route) => [`${inventory.titleOf(route.manifest.object)} ${route.hostname}`, route]));
+  const matches = [...distinctRoutes.values()].flatMap((route) => matchesOf(route, isHug));
+
+  return rivals(matches, claimOf).filter(([match, first]) => match.rule !== first.rule).map(([match, first]) => {
+    const place = `"${match.attached.hostname || '*'}${match.path || '/'}"`;
+    if (match.attached.manifest !== first.attached.manifest) {
+      const fault = `${titleOf(match)} claims ${place}, as does ${titleOf(first)} at ${first.source()}.`;
+      return error('path-conflict', match.source, fault, 'Remove one.');
+    }
+    const proviso = isHug ? ', as HAProxy Unified Gateway 1.0 reads it' : '';
+    const fault = `${titleOf(match)} matches ${place} here just as at ${first.source()}${proviso}.`;
+    return error('dead-rule', match.source, fault, 'Merge the two rules, or make their paths differ.');
+  });
+}
+
+/** Alike for two matches that take the same requests. One that cannot be decided is like no other. */
+function claimOf({ attached, type, path, conditions, doubts }: RuleMatch): string {
+  const requirements = conditions.map(({ part, literals }) => `${part}=${literals.exact}`).sort();
+  return JSON.stringify([attached.hostname, type, path, requirements, doubts[0]?.source()]);
 }
 
 export function checkRoutes(topology: GatewayTopology, inventory: Inventory): Finding[] {
   return [
-    ...topology.unattached.map(({ source, route, parent }) =>
-      error('unattached-route', source, `${titleOf(route, inventory)} attaches to nothing: the ${parent} has no listener of that name, kind and host that admits its namespace. Correct one of the two.`)),
-    ...inventory.all(GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute').flatMap((route) => listOf(route.object.spec?.rules).flatMap((rule, index) => listOf(rule.backendRefs)
-      .filter(({ name, namespace }) => namespace && !topology.mayRefer(route.object, 'Service', name, namespace))
-      .map(({ name, namespace }) => error('missing-grant', () => route.sourceOf('spec', 'rules', index), `${titleOf(route, inventory)} uses the Service ${namespace}/${name}, and no ReferenceGrant there allows that. Add one.`)))),
+    ...topology.unattached.map(({ source, route, parent }) => error(
+      'unattached-route', source,
+      `${inventory.titleOf(route.object)} attaches to nothing:`,
+      `the ${parent} has no listener of that name, kind and host that admits its namespace. Correct one of the two.`,
+    )),
+    ...inventory.all(GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute').flatMap((route) => ungrantedBackends(route, topology, inventory)),
   ];
+}
+
+function ungrantedBackends(route: Manifest, topology: GatewayTopology, inventory: Inventory): Finding[] {
+  const { object } = route;
+  const isUngranted = ({ name, namespace }: any): boolean => namespace && !topology.mayRefer(object, 'Service', name, namespace);
+  const ungrantedIn = (rule: any): any[] => listOf(rule.backendRefs).filter(isUngranted);
+  return listOf(object.spec?.rules).flatMap((rule, index) => ungrantedIn(rule).map(({ name, namespace }) => error(
+    'missing-grant', () => route.sourceOf('spec', 'rules', index),
+    `${inventory.titleOf(object)} uses the Service ${namespace}/${name}, ${NO_GRANT}`,
+  )));
 }

@@ -4,55 +4,136 @@ import { IngressPath, IngressRouter, wildcardOf } from '../routers/ingress';
 import { isOn, settingsIn } from '../routers/ingress-settings';
 import { Inventory } from '../routers/inventory';
 
-export const CONFIG_MAP_ONLY = /^timeout-(?!server$|check$)|^(?:maxconn|nbthread|hard-stop-after|proxy-protocol|ssl-certificate|(?:global|frontend|stats)-config-snippet)$/;
+export const CONFIG_MAP_ONLY = new RegExp([
+  '^timeout-(?!server$|check$)',
+  '^(?:maxconn|nbthread|hard-stop-after|proxy-protocol|ssl-certificate)$',
+  '^(?:global|frontend|stats)-config-snippet$',
+].join('|'));
+const ADDRESS_LISTS = ['allow-list', 'whitelist', 'deny-list', 'blacklist'];
+const PATTERN_CHARACTER = /[*()[\]|^$]/;
 
 export function checkIngresses(router: IngressRouter, inventory: Inventory): Finding[] {
-  const title = ({ manifest }: IngressPath): string => `Ingress ${inventory.nameOf(manifest.object)}`;
-  const place = ({ host, path }: IngressPath): string => `"${host || '*'}${path}"`;
-  const claim = ({ host, path, pathType }: IngressPath): string => `${host} ${pathType === 'Exact' ? `=${path}` : path.replace(/\/$/, '')}`;
-  const passthrough = router.paths.filter(({ settings }) => isOn(settings['ssl-passthrough']));
-  const passedHosts = new Set(passthrough.map(({ host }) => host));
-  const firstPaths = [...new Map(router.paths.map((path) => [path.manifest, path])).values()];
-
+  const { paths } = router;
+  const titleOf: Titles = ({ manifest }) => inventory.titleOf(manifest.object);
   return [
-    ...rivals(router.paths, claim).filter(([path, first]) => path.manifest !== first.manifest || path.backend !== first.backend).map(([path, first]) =>
-      error('path-conflict', path.source, `${title(path)} claims ${place(path)}, as does ${title(first)} at ${first.source()}. Only one gets the requests. Remove one.`)),
-    ...rivals(router.defaultBackends, () => '').map(([path, first]) =>
-      error('path-conflict', path.source, `${title(path)} has a default backend, as has ${title(first)}. It holds for the whole controller, which takes either. Keep one.`)),
-    ...router.paths.filter(({ host, settings }) => passedHosts.has(host) && !isOn(settings['ssl-passthrough'])).map((path) =>
-      error('host-conflict', path.source, `${title(path)} has rules for "${path.host}", which another Ingress passes through. They never apply over HTTPS. Make the two agree.`)),
-    ...router.paths.flatMap((path) => backendFindings(path, `${title(path)}, ${place(path)},`, inventory)),
-    ...router.paths.filter(({ path }) => /[*()[\]|^$]/.test(path)).map((path) =>
-      warning('dead-rule', path.source, `${title(path)} has the path "${path.path}", which the controller takes for plain text and not for a pattern. Use a prefix.`)),
-    ...passthrough.filter(({ host }) => router.certificates.has(wildcardOf(host))).map((path) =>
-      warning('http2-reuse', path.source, `The certificate for "${wildcardOf(path.host)}" also covers the passthrough host "${path.host}", so a browser may send its requests on another host's connection. Use a certificate that leaves it out.`)),
-    ...firstPaths.filter(({ settings: s }) => passthrough.length > 0 && !isOn(s['ssl-passthrough']) && (s['allow-list'] ?? s.whitelist ?? s['deny-list'] ?? s.blacklist)).map((path) =>
-      warning('list-beside-passthrough', path.source, `${title(path)} has an address list, and ${title(passthrough[0])} passes TLS through. Controller 3.2.11 can then stop enforcing the list over HTTPS. Give passthrough a class of its own.`)),
-    ...firstPaths.flatMap((path) => settingFindings(path, title(path))),
+    ...pathConflicts(router, titleOf),
+    ...hostConflicts(paths, titleOf),
+    ...paths.flatMap((path) => backendFaults(path, titleOf, inventory)),
+    ...patternsTakenForText(paths, titleOf),
+    ...passthroughHazards(router, titleOf),
+    ...oneOfEachIngress(paths).flatMap((path) => settingFaults(path, titleOf(path))),
   ];
 }
 
-function backendFindings({ backend, source }: IngressPath, subject: string, inventory: Inventory): Finding[] {
-  const [namespace, name, port] = backend?.split(/[/:]/) ?? [];
-  const service = backend ? inventory.find('Service', namespace, name) : undefined;
-  if (!backend) {
-    return [error('unresolved-backend', source, `${subject} leads to no Service, and the controller skips it. Name a Service.`)];
-  } else if (service && !listOf(service.object.spec?.ports).some((one) => String(one.port) === port)) {
-    return [error('unresolved-backend', source, `${subject} leads to the port "${port}", which the Service ${namespace}/${name} does not have. Correct one of them.`)];
+/** Names the Ingress that a path is in. */
+type Titles = (path: IngressPath) => string;
+
+function placeOf({ host, path }: IngressPath): string {
+  return `"${host || '*'}${path}"`;
+}
+
+function passesThrough({ settings }: IngressPath): boolean {
+  return isOn(settings['ssl-passthrough']);
+}
+
+function oneOfEachIngress(paths: IngressPath[]): IngressPath[] {
+  return [...new Map(paths.map((path) => [path.manifest, path])).values()];
+}
+
+function pathConflicts({ paths, defaultBackends }: IngressRouter, titleOf: Titles): Finding[] {
+  const claimOf = ({ host, path, pathType }: IngressPath): string => {
+    return pathType === 'Exact' ? `${host} =${path}` : `${host} ${path.replace(/\/$/, '')}`;
+  };
+  const conflicts = rivals(paths, claimOf).filter(([path, first]) => path.manifest !== first.manifest || path.backend !== first.backend);
+  return [
+    ...conflicts.map(([path, first]) => error(
+      'path-conflict', path.source,
+      `${titleOf(path)} claims ${placeOf(path)}, as does ${titleOf(first)} at ${first.source()}. Only one gets the requests. Remove one.`,
+    )),
+    ...defaultBackends.slice(1).map((path) => error(
+      'path-conflict', path.source,
+      `${titleOf(path)} has a default backend, as has ${titleOf(defaultBackends[0])}.`,
+      'It holds for the whole controller, which takes either. Keep one.',
+    )),
+  ];
+}
+
+function hostConflicts(paths: IngressPath[], titleOf: Titles): Finding[] {
+  const passedHosts = new Set(paths.filter(passesThrough).map(({ host }) => host));
+  return paths.filter((path) => passedHosts.has(path.host) && !passesThrough(path)).map((path) => error(
+    'host-conflict', path.source,
+    `${titleOf(path)} has rules for "${path.host}", which another Ingress passes through.`,
+    'They never apply over HTTPS. Make the two agree.',
+  ));
+}
+
+function backendFaults(path: IngressPath, titleOf: Titles, inventory: Inventory): Finding[] {
+  const report = (severity: typeof error, ...sentences: string[]): Finding[] => {
+    return [severity('unresolved-backend', path.source, `${titleOf(path)}, ${placeOf(path)},`, ...sentences)];
+  };
+  if (!path.backend) {
+    return report(error, 'leads to no Service, and the controller skips it. Name a Service.');
   }
-  return service || /^[0-9]+$/.test(port) ? [] : [warning('unresolved-backend', source, `${subject} names the port "${port}" of ${namespace}/${name}, which is not in the files. Add the Service, or use the number.`)];
+  const [namespace, name, port] = path.backend.split(/[/:]/);
+  const service = inventory.find('Service', namespace, name);
+  if (service && !listOf(service.object.spec?.ports).some((one) => String(one.port) === port)) {
+    return report(error, `leads to the port "${port}", which the Service ${namespace}/${name} does not have. Correct one of them.`);
+  }
+  if (!service && !/^[0-9]+$/.test(port)) {
+    const remedy = 'Add the Service, or use the number.';
+    return report(warning, `names the port "${port}" of ${namespace}/${name}, which is not in the files.`, remedy);
+  }
+  return [];
 }
 
-function settingFindings({ manifest: { object, source }, settings }: IngressPath, title: string): Finding[] {
-  const at = (): string => source;
-  const redirects = settings['ssl-redirect'] ? isOn(settings['ssl-redirect']) : listOf(object.spec.tls).some(({ hosts }) => listOf(hosts).length > 0);
+function patternsTakenForText(paths: IngressPath[], titleOf: Titles): Finding[] {
+  return paths.filter(({ path }) => PATTERN_CHARACTER.test(path)).map((path) => warning(
+    'dead-rule', path.source,
+    `${titleOf(path)} has the path "${path.path}", which the controller takes for plain text and not for a pattern. Use a prefix.`,
+  ));
+}
+
+function passthroughHazards({ paths, certificates }: IngressRouter, titleOf: Titles): Finding[] {
+  const passed = paths.filter(passesThrough);
+  if (passed.length === 0) {
+    return [];
+  }
+  const hasAddressList = ({ settings }: IngressPath): boolean => ADDRESS_LISTS.some((name) => settings[name]);
   return [
-    ...object.apiVersion === 'networking.k8s.io/v1' ? [] : [error('removed-api', at, `${title} is ${object.apiVersion}, which Kubernetes no longer serves. Use networking.k8s.io/v1.`)],
-    ...object.metadata.annotations?.['kubernetes.io/ingress.class'] && !object.spec.ingressClassName
-      ? [warning('ignored-setting', at, `${title} names its class in an annotation, which the controller does not read. Use ingressClassName.`)] : [],
-    ...Object.keys(settingsIn(object.metadata.annotations)).filter((name) => CONFIG_MAP_ONLY.test(name))
-      .map((name) => warning('ignored-setting', at, `${title} has "${name}", which has no effect on an Ingress. Move it to the controller's ConfigMap.`)),
-    ...redirects && !settings['ssl-redirect-port']
-      ? [warning('redirect-port', at, `${title} redirects HTTP to port 8443, unless the controller's ConfigMap says otherwise. Set ssl-redirect-port to 443.`)] : [],
+    ...passed.filter(({ host }) => certificates.has(wildcardOf(host))).map(({ host, source }) => warning(
+      'http2-reuse', source,
+      `The certificate for "${wildcardOf(host)}" also covers the passthrough host "${host}",`,
+      "so a browser may send its requests on another host's connection. Use a certificate that leaves it out.",
+    )),
+    ...oneOfEachIngress(paths).filter((path) => hasAddressList(path) && !passesThrough(path)).map((path) => warning(
+      'list-beside-passthrough', path.source,
+      `${titleOf(path)} has an address list, and ${titleOf(passed[0])} passes TLS through.`,
+      'Controller 3.2.11 can then stop enforcing the list over HTTPS. Give passthrough a class of its own.',
+    )),
   ];
+}
+
+function settingFaults({ manifest, settings }: IngressPath, title: string): Finding[] {
+  const { apiVersion, metadata: { annotations }, spec } = manifest.object;
+  const findings: Finding[] = [];
+  const report = (severity: typeof error, rule: string, ...sentences: string[]): void => {
+    findings.push(severity(rule, () => manifest.source, title, ...sentences));
+  };
+
+  if (apiVersion !== 'networking.k8s.io/v1') {
+    report(error, 'removed-api', `is ${apiVersion}, which Kubernetes no longer serves. Use networking.k8s.io/v1.`);
+  }
+  if (annotations?.['kubernetes.io/ingress.class'] && !spec.ingressClassName) {
+    report(warning, 'ignored-setting', 'names its class in an annotation, which the controller does not read. Use ingressClassName.');
+  }
+  for (const name of Object.keys(settingsIn(annotations)).filter((setting) => CONFIG_MAP_ONLY.test(setting))) {
+    report(warning, 'ignored-setting', `has "${name}", which has no effect on an Ingress. Move it to the controller's ConfigMap.`);
+  }
+  const hasTls = listOf(spec.tls).some(({ hosts }) => listOf(hosts).length > 0);
+  const redirects = settings['ssl-redirect'] ? isOn(settings['ssl-redirect']) : hasTls;
+  if (redirects && !settings['ssl-redirect-port']) {
+    const remedy = 'Set ssl-redirect-port to 443.';
+    report(warning, 'redirect-port', "redirects HTTP to port 8443, unless the controller's ConfigMap says otherwise.", remedy);
+  }
+  return findings;
 }

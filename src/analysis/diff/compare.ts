@@ -1,86 +1,86 @@
+import { Difference, Differences, oddnessOf } from './differences';
 import { Explorer, MOST_REQUESTS } from './explore';
+import { Pair, pairUp } from './pairs';
 import { changesOutsideModels } from './unmodelled';
-import { sha256 } from '../../core/names';
-import { ConcreteRequest, curlOf, valueOf } from '../concrete-request';
-import { describeOutcome, Kind, kindOfChange, KINDS } from '../outcomes';
-import { Outcome, Router, Source, withoutPort } from '../routers/router';
+import { getOrSet } from '../../core/collections';
+import { ConcreteRequest } from '../concrete-request';
+import { kindOfChange } from '../outcomes';
+import { CLOSED, Doubt, Source } from '../routers/router';
 import { Routing } from '../routing';
 
-/** Classes of requests that differ in the same way, between the same two rules. */
-export interface Difference {
-  /** Changes when anything about the difference does, so that accepting it accepts no other. */
-  readonly id: string;
-  readonly kind: Kind;
-  readonly classes: number;
-  readonly request: ConcreteRequest;
-  readonly old: Outcome;
-  readonly next: Outcome;
-}
-
 /** A rule that cannot be decided, with one of the requests that it may touch. */
-export interface Unproven {
+interface Unproven {
   readonly source: string;
   readonly reason: string;
-  readonly classes: number;
   readonly request?: ConcreteRequest;
 }
 
 export interface Comparison {
   readonly differences: Difference[];
+  /** Those that there are if no rule that cannot be decided applies. */
+  readonly suspected: Difference[];
   readonly unproven: Unproven[];
   readonly classes: number;
 }
 
-export function compareRoutings(old: Routing, next: Routing): Comparison {
-  const comparison = compareRouters(pairUp(old.routers, next.routers));
-  const unread = changesOutsideModels(old.inventory, next.inventory).map(({ object, source }) =>
-    ({ source, reason: `this ${object.kind} differs, and what it routes is not modelled`, classes: 0 }));
-  return { ...comparison, unproven: [...comparison.unproven, ...unread] };
+export function compareRoutings(old: Routing, next: Routing, pairs: Pair[] = pairUp(old.routers, next.routers)): Comparison {
+  const comparison = compareRouters(pairs);
+  return { ...comparison, unproven: [...comparison.unproven, ...changesOutsideModels(old, next, pairs)] };
 }
 
-/** Each router beside its namesake, else beside one of its dialect, else beside the first. */
-export function pairUp(old: Router[], next: Router[]): [Router, Router][] {
-  const partner = ({ dialect, name }: Router, others: Router[]): Router =>
-    others.find((other) => other.dialect === dialect && other.name === name) ?? others.find((other) => other.dialect === dialect) ?? others[0];
-  const pairs = next.map((router): [Router, Router] => [partner(router, old), router]);
-  return [...pairs, ...old.filter((router) => !pairs.some(([paired]) => paired === router)).map((router): [Router, Router] => [router, partner(router, next)])];
-}
-
-export function compareRouters(pairs: [Router, Router][]): Comparison {
-  const groups = new Map<string, Omit<Difference, 'id' | 'classes'> & { members: string[] }>();
-  const doubts = new Map<string, { source: Source; reason: string; request: ConcreteRequest; classes: number }>();
-  const numbers = new Map<Source | undefined, number>();
-  const numberOf = (source: Source | undefined): number => numbers.get(source) ?? numbers.set(source, numbers.size).get(source)!;
-  const unproven: Unproven[] = [];
+export function compareRouters(pairs: Pair[]): Comparison {
+  const differences = new Differences();
+  const suspected = new Differences();
+  const doubted = new DoubtedRequests();
+  const unfinished: Unproven[] = [];
   let classes = 0;
 
-  const visit = (request: ConcreteRequest, [old, next]: Outcome[]): void => {
-    classes++;
-    const open = [...old.doubts ?? [], ...next.doubts ?? []];
-    for (const { source, reason } of open) {
-      const key = `${numberOf(source)} ${reason}`;
-      (doubts.get(key) ?? doubts.set(key, { source, reason, request, classes: 0 }).get(key)!).classes++;
-    }
-    const kind = open.length === 0 ? kindOfChange(old, next) : undefined;
-    if (kind) {
-      const host = withoutPort(valueOf(request.parts, 'host')!).toLowerCase().replace(/\.$/, '');
-      // Where only the SNI of another host shows it, one example will do.
-      const where = request.parts.has('sni') && kind !== 'lost-restriction' && [old, next].some(({ session }) => session === undefined)
-        ? [request.parts.get('sni')] : [host, request.tls, numberOf(old.source), numberOf(next.source), old.action, next.action];
-      const key = [kind, ...where].join();
-      const group = groups.get(key) ?? groups.set(key, { kind, request, old, next, members: [] }).get(key)!;
-      group.members.push([curlOf(request), describeOutcome(old, next), describeOutcome(next, old)].join());
-    }
-  };
   for (const pair of pairs) {
-    const explorer = new Explorer(pair, visit);
+    const explorer = new Explorer(pair, (request, outcomes) => {
+      const [old, next] = outcomes;
+      const doubts = [...old.doubts ?? [], ...next.doubts ?? []];
+      const kind = kindOfChange(old, next);
+      classes++;
+      doubted.add(request, doubts);
+      if (kind) {
+        const isPortShut = pair.some(({ dialect }, side) => dialect === 'edge' && outcomes[side] === CLOSED);
+        (doubts.length > 0 ? suspected : differences).add({ kind, request, old, next }, isPortShut);
+      }
+    });
     explorer.explore();
-    unproven.push(...explorer.isIncomplete ? [{ source: pair[1].name, reason: `there are more than ${MOST_REQUESTS} classes of requests`, classes: 0 }] : []);
+    if (explorer.isIncomplete) {
+      unfinished.push({ source: pair[1].name, reason: `there are more than ${MOST_REQUESTS} classes of requests` });
+    }
+  }
+  return { differences: differences.ranked(), suspected: suspected.ranked(), unproven: [...unfinished, ...doubted.list()], classes };
+}
+
+interface Sighting {
+  readonly request: ConcreteRequest;
+  readonly oddness: number;
+}
+
+/** Keeps the plainest request that has met each doubt. */
+class DoubtedRequests {
+  private readonly bySource = new Map<Source, Map<string, Sighting>>();
+
+  public add(request: ConcreteRequest, doubts: Doubt[]): void {
+    const oddness = doubts.length > 0 ? oddnessOf(request) : 0;
+    for (const { source, reason } of doubts) {
+      const byReason = getOrSet(this.bySource, source, () => new Map<string, Sighting>());
+      if (oddness < (byReason.get(reason)?.oddness ?? Infinity)) {
+        byReason.set(reason, { request, oddness });
+      }
+    }
   }
 
-  const differences = [...groups.values()]
-    .map(({ members, ...group }) => ({ ...group, classes: members.length, id: sha256(members.sort().join('\n')).toString('hex', 0, 6) }))
-    .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
-  const distinct = new Map([...doubts.values()].map((doubt) => ({ ...doubt, source: doubt.source() })).map((doubt) => [doubt.source + doubt.reason, doubt]));
-  return { differences, unproven: [...unproven, ...distinct.values()], classes };
+  /** Each line has each reason once, even if both sides are one file. */
+  public list(): Unproven[] {
+    const distinct = new Map<string, Unproven>();
+    for (const [locate, byReason] of this.bySource) {
+      const source = locate();
+      byReason.forEach(({ request }, reason) => getOrSet(distinct, `${source} ${reason}`, () => ({ source, reason, request })));
+    }
+    return [...distinct.values()];
+  }
 }

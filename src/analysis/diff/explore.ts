@@ -1,5 +1,6 @@
 import { representatives } from './representatives';
-import { asRequest, ConcreteRequest, Parts } from '../concrete-request';
+import { getOrSet } from '../../core/collections';
+import { asRequest, ConcreteRequest } from '../concrete-request';
 import { Door, Literals, Outcome, Part, Router } from '../routers/router';
 
 /** The parts that split the most, and so go first. */
@@ -9,8 +10,9 @@ const HTTP_PARTS = /^(?:host|path|method|header:|query:)/;
 /** A minute or two of work. */
 export const MOST_REQUESTS = 5_000_000;
 
-export type Visit = (request: ConcreteRequest, outcomes: Outcome[]) => void;
+type Visit = (request: ConcreteRequest, outcomes: Outcome[]) => void;
 
+/** The parts that routers have read, each with what they compared it with. */
 type Reads = Map<Part, Set<Literals>>;
 
 /**
@@ -38,27 +40,39 @@ export class Explorer {
     }
   }
 
-  /** SNI and Host may differ. Each SNI is tried with its own host, and each host with one SNI of every kind of session. */
+  /** SNI and Host may differ. Each SNI is tried with its own host, and each host with one SNI of every kind of connection. */
   private exploreTls(base: ConcreteRequest): void {
-    const sessionOf = (outcomes: Outcome[]): string => JSON.stringify(outcomes.map(({ session }) => session));
-    const sniBySession = new Map<string, string>();
-    this.splitBy('sni', base, new Map(), (request, outcomes) => {
-      const sni = request.parts.get('sni')!;
-      if (outcomes.some(({ session }) => session !== undefined) && !sniBySession.get(sessionOf(outcomes))) {
-        sniBySession.set(sessionOf(outcomes), sni);
-      }
-      return sni === '' && this.visit(request, outcomes);
-    }, HTTP_PARTS);
-
+    const snis = this.exploreHandshakes(base);
     const seen = new Set<string>();
-    const keyOf = ({ parts }: ConcreteRequest, outcomes: Outcome[]): string => JSON.stringify([sessionOf(outcomes), ...[...parts].filter(([part]) => part !== 'sni')]);
     this.split(base, (request, outcomes) => {
-      seen.add(keyOf(request, outcomes));
+      seen.add(keyWithoutSni(request, outcomes));
       this.visit(request, outcomes);
     });
-    for (const sni of sniBySession.values()) {
-      this.split({ ...base, parts: new Map([['sni', sni]]) }, (request, outcomes) => seen.has(keyOf(request, outcomes)) || this.visit(request, outcomes));
+    for (const sni of snis) {
+      this.split({ ...base, parts: new Map([['sni', sni]]) }, (request, outcomes) => {
+        if (!seen.has(keyWithoutSni(request, outcomes))) {
+          this.visit(request, outcomes);
+        }
+      });
     }
+  }
+
+  /** Visits the handshake with no SNI, and gives an SNI for each kind of connection that some router decrypts. */
+  private exploreHandshakes(base: ConcreteRequest): string[] {
+    const sniByConnection = new Map<string, string>();
+    const visit: Visit = (request, outcomes) => {
+      const sni = request.parts.get('sni')!;
+      const connection = connectionOf(outcomes);
+      // A name makes a better example than no SNI does.
+      if (outcomes.some(isDecrypted) && !sniByConnection.get(connection)) {
+        sniByConnection.set(connection, sni);
+      }
+      if (sni === '') {
+        this.visit(request, outcomes);
+      }
+    };
+    this.splitBy('sni', base, new Map(), visit, HTTP_PARTS);
+    return [...sniByConnection.values()];
   }
 
   /** @param frozen the parts that keep their plain values */
@@ -68,40 +82,72 @@ export class Explorer {
       return reads;
     }
     this.runs++;
-    const view = asRequest(request, (part, literals) => {
-      const known = reads.get(part) ?? reads.set(part, new Set()).get(part)!;
-      return literals && known.add(literals);
+    const watched = asRequest(request, (part, literals) => {
+      const known = literalsOf(reads, part);
+      if (literals) {
+        known.add(literals);
+      }
     });
-    const outcomes = this.routers.map((router) => router.route(view));
-    const open = [...FIRST_PARTS, ...reads.keys()].find((part) => reads.has(part) && !request.parts.has(part) && !frozen?.test(part));
+    const outcomes = this.routers.map((router) => router.route(watched));
+    const isOpen = (part: Part): boolean => reads.has(part) && !request.parts.has(part) && !frozen?.test(part);
+    const open = FIRST_PARTS.find(isOpen) ?? [...reads.keys()].find(isOpen);
     if (open) {
-      return this.splitBy(open, request, reads, visit, frozen);
+      this.splitBy(open, request, reads, visit, frozen);
+    } else {
+      visit(request, outcomes);
     }
-    visit(request, outcomes);
     return reads;
   }
 
-  private splitBy(part: Part, request: ConcreteRequest, reads: Reads, visit: Visit, frozen?: RegExp): Reads {
-    const literals = reads.get(part) ?? reads.set(part, new Set()).get(part)!;
+  /** Tries each class of a part, and adds to `reads` what those runs read. */
+  private splitBy(part: Part, request: ConcreteRequest, reads: Reads, visit: Visit, frozen?: RegExp): void {
+    const literals = literalsOf(reads, part);
     const tried = new Set<string | undefined>();
-    for (let known = -1; known < literals.size && !this.isIncomplete;) {
-      known = literals.size;
-      for (const value of representatives(part, [...literals], request.port).filter((one) => !tried.has(one) && tried.add(one))) {
-        const parts: Parts = new Map(request.parts).set(part, value);
-        // Only what was read of this part and of those before it can change what is tried above.
-        this.split({ ...request, parts }, visit, frozen).forEach((found, read) => parts.has(read)
-          && found.forEach((one) => (reads.get(read) ?? reads.set(read, new Set()).get(read)!).add(one)));
+    let knownCount: number;
+    do {
+      knownCount = literals.size;
+      for (const value of representatives(part, [...literals], request.port)) {
+        if (tried.has(value)) {
+          continue;
+        }
+        tried.add(value);
+        const parts = new Map(request.parts).set(part, value);
+        for (const [read, found] of this.split({ ...request, parts }, visit, frozen)) {
+          // Only what was read of this part and of those before it can change what is tried above.
+          if (parts.has(read)) {
+            const known = literalsOf(reads, read);
+            found.forEach((one) => known.add(one));
+          }
+        }
       }
-    }
-    return reads;
+    } while (literals.size > knownCount && !this.isIncomplete);
   }
+}
+
+export function isDecrypted(outcome: Outcome): boolean {
+  return outcome.session !== undefined;
+}
+
+function connectionOf(outcomes: Outcome[]): string {
+  return JSON.stringify(outcomes.map((outcome) => outcome.session));
+}
+
+function keyWithoutSni({ parts }: ConcreteRequest, outcomes: Outcome[]): string {
+  return connectionOf(outcomes) + JSON.stringify([...parts].filter(([part]) => part !== 'sni'));
+}
+
+function literalsOf(reads: Reads, part: Part): Set<Literals> {
+  return getOrSet(reads, part, newLiterals);
+}
+
+function newLiterals(): Set<Literals> {
+  return new Set();
 }
 
 /** Manifests name no address, so beside a config that does, they are taken to listen on each of its addresses. */
 function doorsOf(routers: Router[]): Door[] {
-  const doors = routers.flatMap((router) => router.doors);
-  const named = new Set(doors.filter(({ address }) => address).map(({ port }) => port));
-  const ofConfigs = new Set(routers.filter(({ dialect }) => dialect === 'edge').flatMap((router) => router.doors));
-  const wanted = doors.filter((door) => ofConfigs.has(door) || !named.has(door.port));
-  return [...new Map(wanted.map((door) => [`${door.address} ${door.port}`, door])).values()].sort((a, b) => a.port - b.port);
+  const portsWithAddress = new Set(routers.flatMap(({ doors }) => doors).filter(({ address }) => address).map(({ port }) => port));
+  const wanted = routers.flatMap(({ dialect, doors }) => doors.filter(({ port }) => dialect === 'edge' || !portsWithAddress.has(port)));
+  const distinct = new Map(wanted.map((door) => [`${door.address} ${door.port}`, door]));
+  return [...distinct.values()].sort((a, b) => a.port - b.port);
 }

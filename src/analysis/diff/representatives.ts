@@ -1,72 +1,142 @@
 import { groupBy, sortedUnique } from '../../core/collections';
+import { plainValue } from '../concrete-request';
 import { boundaries } from '../routers/addresses';
 import { Literals, Part, withoutPort } from '../routers/router';
 
 const FILLERS = [...'xyzqwj0123456789'];
-const TIDY_PATH = /^(?!.*(?:\/\/|\/\.\.?(?:\/|$)))\/[!-~]*$/;
+/** With no space and no control character. */
+const SENDABLE_PATH = /^\/[^\0- \x7f]*$/;
+const UNTIDY_SEGMENT = /\/\/|\/\.\.?(?:\/|$)/;
+const HOST_NAME = /^[\w-][\w.-]*$/;
 const METHODS = ['GET', 'POST', 'PUT', 'DELETE', 'PATCH', 'HEAD', 'OPTIONS', 'PROPFIND'];
+const IPV6_SOURCE = '2001:db8::1';
 
-/** The value of a part that nothing has told apart yet. */
-export function plainValue(part: Part): string | undefined {
-  return ({ host: 'unknown.invalid', path: '/', method: 'GET', source: '203.0.113.1' } as Record<string, string>)[part];
+/** The texts of some literals, by how they are matched. */
+interface Texts {
+  readonly exact: string[];
+  readonly prefixes: string[];
+  readonly suffixes: string[];
 }
 
-/** A value of a part for each class that the literals tell apart. Some classes get more than one. */
+/** A value of a part for each class that the literals tell apart, the plainest first. Some classes get more than one. */
 export function representatives(part: Part, literals: Literals[], port: number): (string | undefined)[] {
-  const all = (kind: 'exact' | 'prefixes' | 'suffixes'): string[] => sortedUnique(literals.flatMap((one) => one[kind] ?? []));
-  if (part === 'source') {
-    return [plainValue(part), ...sortedUnique(all('exact').flatMap(boundaries))];
-  } else if (part === 'method') {
-    return [...new Set(['GET', ...all('exact'), METHODS.find((method) => !all('exact').includes(method)) ?? 'OTHER'])];
+  const comparisons = literals.filter(({ exact, prefixes, suffixes }) => exact?.length || prefixes?.length || suffixes?.length);
+  switch (part) {
+    case 'source': return sources(textsOf(comparisons).exact);
+    case 'method': return methods(textsOf(comparisons).exact);
+    case 'path': return paths(comparisons);
+    case 'sni': return ['', ...names(comparisons, candidateNames(comparisons))];
+    case 'host': return hosts(comparisons, port);
+    default: return [undefined, ...combine(spelledTexts(comparisons, ignoresCaseSomewhere(comparisons)))];
   }
-
-  const compares = literals.filter(({ exact, prefixes, suffixes }) => exact?.length || prefixes?.length || suffixes?.length);
-  const isName = part === 'host' || part === 'sni';
-  // A change of case matters only where some comparison ignores it, or for names, where some does not.
-  const variesCase = compares.some(({ ignoresCase }) => (isName ? !ignoresCase : ignoresCase));
-  const spelled = new Set(variesCase ? [...all('exact'), ...all('prefixes'), ...all('suffixes')] : []);
-  const spellings = (texts: string[]): string[] => (variesCase ? sortedUnique(texts.flatMap((text) => caseVariants(text, spelled))) : texts);
-  const values = combine(spellings(all('exact')), spellings(all('prefixes')), spellings(all('suffixes')), part === 'path' ? '/' : '', isName);
-
-  if (part === 'path') {
-    return [...new Set(['/', ...values])].filter((path) => TIDY_PATH.test(path));
-  } else if (!isName) {
-    return [undefined, ...values];
-  }
-  const bare = sortedUnique(values.map(withoutPort)).filter((name) => /^[\w-][\w.-]*$/.test(name));
-  const names = [plainValue('host')!, ...bare, ...compares.some(({ ignoresDot }) => ignoresDot) ? bare.map((name) => `${name}.`) : []];
-  if (part === 'sni') {
-    return ['', ...names];
-  }
-  const ports = compares.every(({ ignoresPort }) => ignoresPort) ? [] : sortedUnique([`:${port}`, ':1', ...values.flatMap((value) => /:[0-9]+$/.exec(value) ?? [])]);
-  return [...names, ...ports.flatMap((suffix) => names.map((name) => name + suffix))];
 }
 
-/** What a text is matched by depends only on whether it is a literal, on its longest prefix among them, and on its longest suffix. */
-function combine(exact: string[], prefixes: string[], suffixes: string[], start: string, isName: boolean): string[] {
+function sources(ranges: string[]): string[] {
+  // A range of all IPv4 addresses has no boundary beyond which the others lie.
+  const others = ranges.some((range) => range.endsWith('/0')) ? [IPV6_SOURCE] : [];
+  return [plainValue('source')!, ...sortedUnique(ranges.flatMap(boundaries)), ...others];
+}
+
+function methods(named: string[]): string[] {
+  const other = METHODS.find((method) => !named.includes(method)) ?? 'OTHER';
+  return [...new Set(['GET', ...named, other])];
+}
+
+function paths(comparisons: Literals[]): string[] {
+  const values = combine(spelledTexts(comparisons, ignoresCaseSomewhere(comparisons)), { start: '/' });
+  const isMeant = (path: string): boolean => comparisons.some(({ mayBeUntidy, exact = [], prefixes = [], suffixes = [] }) => {
+    return mayBeUntidy && [exact, prefixes, suffixes].some((texts) => texts.includes(path));
+  });
+  return [...new Set(['/', ...values])].filter((path) => SENDABLE_PATH.test(path) && (!UNTIDY_SEGMENT.test(path) || isMeant(path)));
+}
+
+/** They may have a port, and need not be names at all. */
+function candidateNames(comparisons: Literals[]): string[] {
+  // Most comparisons of names ignore case, so it is varied only where one does not.
+  return combine(spelledTexts(comparisons, comparisons.some(({ ignoresCase }) => !ignoresCase)), { hasLabels: true });
+}
+
+function names(comparisons: Literals[], candidates: string[]): string[] {
+  const bare = sortedUnique(candidates.map(withoutPort)).filter((name) => HOST_NAME.test(name));
+  const dotted = comparisons.some(({ ignoresDot }) => ignoresDot) ? bare.map((name) => `${name}.`) : [];
+  return [plainValue('host')!, ...bare, ...dotted];
+}
+
+function hosts(comparisons: Literals[], port: number): string[] {
+  const candidates = candidateNames(comparisons);
+  const portless = names(comparisons, candidates);
+  if (comparisons.every(({ ignoresPort }) => ignoresPort)) {
+    return portless;
+  }
+  const namedPorts = candidates.flatMap((candidate) => /:[0-9]+$/.exec(candidate) ?? []);
+  const ports = new Set([`:${port}`, ':1', ...sortedUnique(namedPorts)]);
+  return [...portless, ...[...ports].flatMap((suffix) => portless.map((name) => name + suffix))];
+}
+
+function ignoresCaseSomewhere(comparisons: Literals[]): boolean {
+  return comparisons.some(({ ignoresCase }) => ignoresCase);
+}
+
+function textsOf(comparisons: Literals[]): Texts {
+  const all = (kind: keyof Texts): string[] => sortedUnique(comparisons.flatMap((literals) => literals[kind] ?? []));
+  return { exact: all('exact'), prefixes: all('prefixes'), suffixes: all('suffixes') };
+}
+
+function spelledTexts(comparisons: Literals[], variesCase: boolean): Texts {
+  const texts = textsOf(comparisons);
+  if (!variesCase) {
+    return texts;
+  }
+  const written = new Set([...texts.exact, ...texts.prefixes, ...texts.suffixes]);
+  const spellings = (kind: keyof Texts): string[] => sortedUnique(texts[kind].flatMap((text) => caseVariants(text, written)));
+  return { exact: spellings('exact'), prefixes: spellings('prefixes'), suffixes: spellings('suffixes') };
+}
+
+/** What matches a text depends only on whether it is a literal, on its longest prefix among them, and on its longest suffix. */
+function combine({ exact, prefixes, suffixes }: Texts, { start = '', hasLabels = false } = {}): string[] {
   const [exactSet, prefixSet, suffixSet] = [exact, prefixes, suffixes].map((texts) => new Set(texts));
-  const between = (prefix: string, suffix: string, middle: (filler: string) => string): string => {
-    const isFresh = (text: string): boolean => !exactSet.has(text) && ![...text].some((_, index) =>
-      (index >= prefix.length && prefixSet.has(text.slice(0, index + 1))) || (index < text.length - suffix.length && suffixSet.has(text.slice(index))));
-    return FILLERS.map((filler) => prefix + middle(filler) + suffix).find(isFresh) ?? `${prefix}${middle('x-x')}${suffix}`;
+
+  /** Whether a text is no literal, and has no longer prefix or suffix among them than the given ones. */
+  const isFresh = (text: string, prefix: string, suffix: string): boolean => {
+    for (let index = 0; index < text.length; index++) {
+      const hasLongerPrefix = index >= prefix.length && prefixSet.has(text.slice(0, index + 1));
+      if (hasLongerPrefix || (index < text.length - suffix.length && suffixSet.has(text.slice(index)))) {
+        return false;
+      }
+    }
+    return !exactSet.has(text);
   };
-  return [...exact, ...prefixes, ...suffixes.map((suffix) => (suffix.startsWith(start) ? suffix : start + suffix)), ...[start, ...prefixes].flatMap((prefix) =>
-    ['', ...suffixes].flatMap((suffix) => [
-      between(prefix, suffix, (filler) => filler),
+  const fill = (prefix: string, suffix: string, middleOf: (filler: string) => string): string => {
+    const filler = FILLERS.find((candidate) => isFresh(prefix + middleOf(candidate) + suffix, prefix, suffix)) ?? 'x-x';
+    return prefix + middleOf(filler) + suffix;
+  };
+
+  const values = [...exact, ...prefixes, ...suffixes.map((suffix) => (suffix.startsWith(start) ? suffix : start + suffix))];
+  for (const prefix of [start, ...prefixes]) {
+    for (const suffix of ['', ...suffixes]) {
+      values.push(fill(prefix, suffix, (filler) => filler));
       // A wildcard is one label to some routers, and several to others.
-      ...isName && suffix ? [between(prefix, suffix, (filler) => `${filler}.${filler}`)] : [],
-    ]))];
+      if (hasLabels && suffix) {
+        values.push(fill(prefix, suffix, (filler) => `${filler}.${filler}`));
+      }
+    }
+  }
+  return values;
 }
 
 /** The spellings of a text that comparisons by letter case can tell apart: one for each longest prefix and suffix among the literals. */
 function caseVariants(text: string, literals: Set<string>): string[] {
-  const flip = (char: string): string => (char === char.toLowerCase() ? char.toUpperCase() : char.toLowerCase());
   const indexes = Array.from({ length: text.length }, (_, index) => index);
-  const flipped = indexes.map((index) => text.slice(0, index) + flip(text[index]) + text.slice(index + 1));
+  const flipped = indexes.map((index) => text.slice(0, index) + flipCase(text[index]) + text.slice(index + 1));
+  const longestMatches = (variant: string): string => {
+    const prefixCut = indexes.find((cut) => literals.has(variant.slice(0, variant.length - cut)));
+    const suffixCut = indexes.find((cut) => literals.has(variant.slice(cut)));
+    return JSON.stringify([variant.slice(0, variant.length - (prefixCut ?? variant.length)), variant.slice(suffixCut ?? variant.length)]);
+  };
   const variants = [text.toLowerCase(), ...flipped, text.toUpperCase()];
-  const matches = (variant: string): string => JSON.stringify([
-    indexes.map((cut) => variant.slice(0, variant.length - cut)).find((prefix) => literals.has(prefix)),
-    indexes.map((cut) => variant.slice(cut)).find((suffix) => literals.has(suffix)),
-  ]);
-  return [text, ...groupBy(variants, matches).map(([first]) => first)];
+  return [text, ...groupBy(variants, longestMatches).map(([first]) => first)];
+}
+
+function flipCase(char: string): string {
+  return char === char.toLowerCase() ? char.toUpperCase() : char.toLowerCase();
 }

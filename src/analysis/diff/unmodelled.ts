@@ -1,26 +1,143 @@
 import { isDeepStrictEqual } from 'util';
-import { listOf, Manifest } from '../manifests';
-import { Inventory } from '../routers/inventory';
+import { areNamesakes, haveOneDialect, Pair } from './pairs';
+import { GATEWAY_GROUP } from '../../gateway/api-versions';
+import { HaproxyRouter } from '../haproxy/router';
+import { KubeObject, listOf, Manifest } from '../manifests';
+import { flagOf } from '../routers/inventory';
+import { Router } from '../routers/router';
+import { Routing } from '../routing';
 
-const OTHER_ROUTES = /^(?:TCP|UDP|GRPC)Route$/;
+/** With those of other controllers, such as Traefik's IngressRoute. */
+const OTHER_ROUTE = /^(?!HTTPRoute$|TLSRoute$)\w*Route(?:TCP|UDP)?$|^(?:VirtualService|HTTPProxy)$/;
 const HAPROXY_GROUP = /\.haproxy\.org\//;
-const TCP_SERVICES_FLAG = '--configmap-tcp-services=';
+/** They say how an object was applied, and not what it does. */
+const BOOKKEEPING_ANNOTATION = /^(?:kubectl\.kubernetes\.io|meta\.helm\.sh|argocd\.argoproj\.io)\//;
 
-/** The objects that can route requests, that no model reads, and that only one side has in this form. */
-export function changesOutsideModels(old: Inventory, next: Inventory): Manifest[] {
-  const [before, after] = [old, next].map(outsideModels);
-  const contentOf = (manifest?: Manifest): unknown => manifest && (manifest.object.spec ?? manifest.object.data);
-  return [...new Map([...before, ...after])]
-    .filter(([key]) => !isDeepStrictEqual(contentOf(before.get(key)), contentOf(after.get(key))))
-    .map(([, manifest]) => manifest);
+interface Change {
+  readonly source: string;
+  readonly reason: string;
 }
 
-function outsideModels(inventory: Inventory): Map<string, Manifest> {
-  const tcpServices = inventory.all('apps', 'Deployment', 'DaemonSet')
-    .flatMap(({ object }) => listOf(object.spec?.template?.spec?.containers))
-    .flatMap(({ args }) => listOf(args).map(String).filter((arg) => arg.startsWith(TCP_SERVICES_FLAG)))
-    .map((arg) => arg.slice(TCP_SERVICES_FLAG.length));
-  const routes = inventory.manifests.filter(({ object }) => OTHER_ROUTES.test(object.kind) || HAPROXY_GROUP.test(object.apiVersion)
-    || (object.kind === 'ConfigMap' && tcpServices.includes(inventory.nameOf(object))));
-  return new Map(routes.map((manifest) => [`${manifest.object.kind} ${inventory.nameOf(manifest.object)}`, manifest]));
+/** What an object says that no model reads. */
+interface Unread {
+  readonly manifest: Manifest;
+  readonly content: unknown;
+  readonly reason: string;
+  /** Whether the models see to it where only one side has the object. */
+  readonly needsBothSides?: boolean;
+}
+
+/** The changes that can touch requests, and that no model shows. */
+export function changesOutsideModels(old: Routing, next: Routing, pairs: Pair[]): Change[] {
+  return [...changedObjects(old, next), ...pairs.flatMap(movedRoutes), ...pairs.flatMap(unreachedFrontends)];
+}
+
+function changedObjects(old: Routing, next: Routing): Change[] {
+  const [before, after] = [old, next].map(unreadObjects);
+  return [...new Map([...before, ...after])]
+    .filter(([title, { needsBothSides }]) => !needsBothSides || (before.has(title) && after.has(title)))
+    .filter(([title]) => !isDeepStrictEqual(before.get(title)?.content, after.get(title)?.content))
+    .map(([, { manifest, reason }]) => ({ source: manifest.source, reason }));
+}
+
+function unreadObjects({ inventory, foreignIngresses }: Routing): Map<string, Unread> {
+  const tcpServices = inventory.containers().map(({ container }) => flagOf(container, '--configmap-tcp-services'));
+  const foreign = new Set(foreignIngresses);
+
+  const unreadIn = (manifest: Manifest): Omit<Unread, 'manifest'> | undefined => {
+    const { object } = manifest;
+    const { kind, spec, data } = object;
+    if (foreign.has(manifest)) {
+      return { content: [spec, annotationsOf(object)], reason: "this Ingress differs, and its class is another controller's" };
+    }
+    if (kind === 'Service') {
+      const reason = 'this Service differs in its pods, its ports or who may reach it';
+      return { content: targetsOfService(object), reason, needsBothSides: true };
+    }
+    if (kind === 'Gateway') {
+      const reason = 'this Gateway differs in its class, its addresses or its TLS options';
+      return { content: settingsOfGateway(object), reason, needsBothSides: true };
+    }
+    const listsTcpServices = kind === 'ConfigMap' && tcpServices.includes(inventory.nameOf(object));
+    if (OTHER_ROUTE.test(kind) || HAPROXY_GROUP.test(object.apiVersion) || listsTcpServices || isGatewayPolicy(object)) {
+      return { content: spec ?? data ?? {}, reason: `this ${kind} differs, and what it does is not modelled` };
+    }
+    if (kind === 'BackendTLSPolicy') {
+      return { content: spec?.validation, reason: 'this BackendTLSPolicy verifies its backends differently', needsBothSides: true };
+    }
+    return undefined;
+  };
+
+  const unread = new Map<string, Unread>();
+  for (const manifest of inventory.manifests) {
+    const found = unreadIn(manifest);
+    if (found) {
+      unread.set(inventory.titleOf(manifest.object), { manifest, ...found });
+    }
+  }
+  return unread;
+}
+
+function annotationsOf({ metadata }: KubeObject): unknown {
+  return Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => !BOOKKEEPING_ANNOTATION.test(key)));
+}
+
+/** With the API server's defaults, so that an export is like the file that it came from. */
+function targetsOfService({ spec }: KubeObject): unknown {
+  return {
+    type: spec?.type ?? 'ClusterIP',
+    selector: spec?.selector ?? {},
+    externalName: spec?.externalName,
+    externalIPs: listOf(spec?.externalIPs).sort(),
+    sourceRanges: listOf(spec?.loadBalancerSourceRanges).sort(),
+    ports: listOf(spec?.ports).map(({ port, targetPort = port, protocol = 'TCP' }) => `${protocol} ${port} ${targetPort}`).sort(),
+  };
+}
+
+function settingsOfGateway({ spec }: KubeObject): unknown {
+  const tlsOptions = listOf(spec?.listeners)
+    .filter(({ tls }) => tls?.options ?? tls?.frontendValidation)
+    .map(({ name, tls }) => [name, [tls.options, tls.frontendValidation]]);
+  return {
+    className: spec?.gatewayClassName,
+    addresses: listOf(spec?.addresses).map(({ value }) => value).sort(),
+    infrastructure: spec?.infrastructure,
+    tls: spec?.tls,
+    tlsOptions: Object.fromEntries(tlsOptions),
+  };
+}
+
+/** Such as a policy that puts a login before a route. */
+function isGatewayPolicy({ spec }: KubeObject): boolean {
+  return [spec?.targetRef, ...listOf(spec?.targetRefs)].some((target) => target?.group === GATEWAY_GROUP);
+}
+
+/** Another class or Gateway has another address, which may be a public one where the old one was not. */
+function movedRoutes(pair: Pair): Change[] {
+  const [old, next] = pair;
+  if (!haveOneDialect(pair) || areNamesakes(pair) || old.dialect === 'edge') {
+    return [];
+  }
+  const thing = old.dialect === 'ingress' ? 'class' : 'Gateway';
+  return [{ source: next.name, reason: `this ${thing} takes the place of "${old.name}", and other clients may reach it` }];
+}
+
+function unreachedFrontends(pair: Pair): Change[] {
+  const unreached = pair.filter((router) => router instanceof HaproxyRouter).flatMap((router) => {
+    return router.unreachedBinds().map(({ directive }) => router.source.sourceOf(directive.line));
+  });
+  if (unreached.length === 0 || isDeepStrictEqual(contentOf(pair[0]), contentOf(pair[1]))) {
+    return [];
+  }
+  return unreached.map((source) => ({ source, reason: 'the config differs, and what connects to this bind line is not modelled' }));
+}
+
+/** The words of a config, and the entries of each map or list that one of them may name. */
+function contentOf(router: Router): unknown {
+  if (!(router instanceof HaproxyRouter)) {
+    return undefined;
+  }
+  const lines = router.source.config.sections.flatMap(({ header, directives }) => [header, ...directives]).map(({ words }) => words);
+  const files = lines.flatMap((words) => words.join(' ').match(/(?<=\s-f |\bcrt-list |,map\w*\()[^\s,)]+/g) ?? []);
+  return [lines, files.map(router.model.samples.linesOf)];
 }

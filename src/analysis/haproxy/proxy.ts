@@ -1,78 +1,98 @@
-import { basename } from 'path';
 import { Conditions } from './conditions';
+import { NOT_SET } from './options';
 import { Samples } from './samples';
+import { readServers, Server, serverSettings } from './servers';
+import { sortedUnique } from '../../core/collections';
 import { begins, Directive, Section } from '../../haproxy-cfg/parse';
-import { byHostOrWildcard } from '../routers/ingress';
-import { hostLiterals, Literals, Request, serviceName, Weighted } from '../routers/router';
+import { Literals } from '../routers/router';
 
 /** Directives that can send a request elsewhere or change it, and that the model does not follow. */
-const NOT_MODELLED = /^(?:use-server|dispatch|use-fcgi-app|http-after-response|option transparent|filter (?!compression|trace|cache)|req[a-z]+ |rsp[a-z]+ |block )/;
+const NOT_MODELLED = new RegExp(`^(?:${[
+  'use-server', 'dispatch', 'use-fcgi-app', 'http-after-response', 'option transparent', 'filter (?!compression|trace|cache)',
+  'tcp-response content', 'req[a-z]+ ', 'rsp[a-z]+ ', 'block ',
+].join('|')})`);
+/** Directives that the model takes as they are written, which it cannot where the environment has a say. */
+const TAKEN_AS_WRITTEN = /^(?:server|default-server|mode|disabled|monitor-uri|stats (?:uri|enable))/;
 
-export interface Server extends Weighted {
-  readonly host: string;
-  /** Missing where it is the one that the client used. */
-  readonly port?: number;
-  readonly words: string[];
+interface StatsPage {
+  /** The start of the URI, as its only prefix. */
+  readonly uri: Literals;
+  readonly rules: Directive[];
+  /** Those of `stats auth`. */
+  readonly users: string[];
+  readonly settings: Record<string, string>;
 }
 
 /** The directives of a frontend, backend or listen section, sorted by when HAProxy runs them. */
 export class Proxy {
   public readonly conditions: Conditions;
   public readonly isHttp: boolean;
+  public readonly isDisabled: boolean;
   public readonly connectionRules: Directive[];
   public readonly contentRules: Directive[];
+  /** The path of `monitor-uri`, as its only exact text. */
+  public readonly monitor?: Literals;
   public readonly requestRules: Directive[];
+  public readonly stats?: StatsPage;
   public readonly redirects: Directive[];
-  public readonly responseRules: Directive[];
   public readonly switches: Directive[];
-  public readonly notModelled: Directive[];
+  public readonly defaultBackend?: Directive;
   public readonly servers: Server[];
-  /** The paths that HAProxy answers itself. */
-  public readonly ownPages: Literals;
+  public readonly serverSettings: Record<string, string>;
+  public readonly responseRules: Directive[];
+  public readonly notModelled: Directive[];
 
-  constructor(public readonly section: Section, samples: Samples) {
-    const chain = (one: Section | undefined): Directive[] => (one ? [...chain(one.defaults), ...one.directives] : []);
-    const all = chain(section);
-    const lines = (...start: string[]): Directive[] => all.filter((directive) => begins(directive, ...start));
-    this.conditions = new Conditions(section, samples);
+  /** @param serverOptions those that `global` gives to all servers */
+  constructor(public readonly section: Section, samples: Samples, serverOptions: string[]) {
+    const directives = withInherited(section);
+    const lines = (...start: string[]): Directive[] => directives.filter((directive) => begins(directive, ...start));
+    const monitorUri = lines('monitor-uri').at(-1)?.words[1];
+
+    this.conditions = new Conditions(lines('acl'), samples);
     this.isHttp = lines('mode').at(-1)?.words[1] === 'http';
+    this.isDisabled = directives.filter(({ words }) => /^(?:dis|en)abled$/.test(words[0])).at(-1)?.words[0] === 'disabled';
     this.connectionRules = [...lines('tcp-request', 'connection'), ...lines('tcp-request', 'session')];
     this.contentRules = lines('tcp-request', 'content');
+    this.monitor = monitorUri ? { exact: [monitorUri] } : undefined;
     this.requestRules = lines('http-request');
+    this.stats = readStats(lines('stats'));
     this.redirects = lines('redirect');
+    this.switches = lines('use_backend');
+    this.defaultBackend = lines('default_backend').at(-1);
+    this.servers = readServers(directives, serverOptions);
+    this.serverSettings = serverSettings(this.servers);
     this.responseRules = lines('http-response');
-    this.switches = [...lines('use_backend'), ...lines('default_backend').slice(-1)];
-    this.notModelled = all.filter(({ words, conditional, usesEnvironment }) => NOT_MODELLED.test(words.join(' '))
-      || (/^server/.test(words[0]) && (conditional || (usesEnvironment && !words[2]?.includes('HAPROXY_NAMESPACE')))));
-
-    const statsUri = lines('stats').length > 0 && this.isHttp ? [lines('stats', 'uri').at(-1)?.words[2] ?? '/haproxy?stats'] : [];
-    this.ownPages = { exact: lines('monitor-uri').map(({ words }) => words[1]), prefixes: statsUri };
-    const defaults = lines('default-server').flatMap(({ words }) => words.slice(1));
-    this.servers = all.filter(({ words }) => /^server(?:-template)?$/.test(words[0])).map(({ words }) => readServer(words, defaults))
-      .filter(({ words, weight }) => !words.includes('disabled') && weight > 0);
+    this.notModelled = directives.filter(isNotModelled);
   }
 }
 
-function readServer(line: string[], defaults: string[]): Server {
-  const [address = '', ...options] = line.slice(line[0] === 'server' ? 2 : 3);
-  const words = [...defaults, ...options];
-  const option = (name: string): string | undefined => words[words.lastIndexOf(name) + 1 || -1];
-  const [, host, port] = /^(.*?)(?::([0-9]+))?$/.exec(address.replace(/^ipv[46]@/, ''))!;
-  const [, service, namespace] = /^([^.]+)\.([^.]+)\.svc(?:\.|$)/.exec(host.replace(/\$\{HAPROXY_NAMESPACE-(.*?)\}/, '$1')) ?? [];
-  const traits = [words.includes('ssl') && ` over ${option('verify') === 'none' ? 'unverified ' : ''}TLS`, words.includes('backup') && ' as a backup'];
-  const name = service ? serviceName(namespace, service, port) : address;
-  return { name: name + traits.filter(Boolean).join(''), weight: Number(option('weight') ?? 1), host, port: port ? Number(port) : undefined, words };
+/** The directives of a section's defaults, and then its own. */
+export function withInherited(section: Section): Directive[] {
+  const chain: Section[] = [];
+  for (let link: Section | undefined = section; link; link = link.defaults) {
+    chain.push(link);
+  }
+  return chain.reverse().flatMap(({ directives }) => directives);
 }
 
-/** Chooses the certificate that a `bind` line presents. It gives `undefined` where the handshake fails. */
-export function certificateChooser({ words }: Directive, samples: Samples): (request: Request) => string | undefined {
-  const after = (keyword: string): string[] => words.filter((_, index) => words[index - 1] === keyword);
-  const nameOf = (path: string): string => basename(path).replace(/\.(?:pem|crt)$/, '');
-  const entries = after('crt-list').flatMap((list) => samples.linesOf(list) ?? [list]).map((line) => line.replace(/\[.*\]/, '').split(/\s+/).filter(Boolean));
-  const byName = new Map(entries.flatMap(([path, ...names]) => names.map((name): [string, string] => [name.toLowerCase(), nameOf(path)])).reverse());
-  // HAProxy chooses among these by the names inside them, which the model cannot see.
-  const unfiltered = [...after('crt'), ...entries.filter((entry) => entry.length === 1).flat()].map(nameOf);
-  const literals = hostLiterals(byName.keys());
-  const fallback = unfiltered.length > 0 ? unfiltered.join(' or ') : words.includes('strict-sni') ? undefined : nameOf(entries[0]?.[0] ?? 'default');
-  return (request) => byHostOrWildcard(byName, request.read('sni', literals)!.toLowerCase()) ?? fallback;
+function isNotModelled({ words, conditional, usesEnvironment }: Directive): boolean {
+  const text = words.join(' ');
+  // Generated configs name a Service's namespace by this variable, with a default.
+  const dependsOnEnvironment = conditional || (usesEnvironment && !words[2]?.includes('HAPROXY_NAMESPACE'));
+  return NOT_MODELLED.test(text) || (dependsOnEnvironment && TAKEN_AS_WRITTEN.test(text));
+}
+
+function readStats(directives: Directive[]): StatsPage | undefined {
+  if (directives.length === 0) {
+    return undefined;
+  }
+  const lines = (keyword: string): Directive[] => directives.filter((directive) => begins(directive, 'stats', keyword));
+  const users = sortedUnique(lines('auth').map(({ words: [, , account = ''] }) => account.split(':')[0]));
+  const admin = lines('admin').map(({ words }) => words.slice(2).join(' ')).join(' or ');
+  return {
+    uri: { prefixes: [lines('uri').at(-1)?.words[2] ?? '/haproxy?stats'] },
+    rules: lines('http-request'),
+    users,
+    settings: { 'stats admin': admin || NOT_SET, 'stats auth': users.join(' and ') || NOT_SET },
+  };
 }

@@ -1,11 +1,26 @@
-import { Literals, memoized, Part, Request } from '../routers/router';
+import { Doubt, Part, Request, Source } from '../routers/router';
 
 /**
  * Thrown where the model cannot say what HAProxy does. The rule that it is thrown in becomes a doubt.
  * It is no `Error`, whose stack trace would cost more than routing the request.
  */
 export class Undecided {
+  /** For a `catch`. Anything else is a fault, and is thrown on. */
+  public static from(caught: unknown): Undecided {
+    if (caught instanceof Undecided) {
+      return caught;
+    }
+    throw caught;
+  }
+
   constructor(public readonly reason: string) {}
+}
+
+export const DEPENDS_ON_ENVIRONMENT = 'it depends on the environment';
+export const HAS_REGULAR_EXPRESSION = 'it has a regular expression';
+
+export function notModelled(what: string): never {
+  throw new Undecided(`${what} is not modelled`);
 }
 
 /** A sample. A missing one is `undefined`. */
@@ -13,12 +28,12 @@ export interface Value {
   readonly text: string;
   /** How it follows from the request. With none, it is the same for all the requests of a class. */
   readonly from?: Origin;
-  /** Set where it follows from the client's password: the list of users that it is checked against. */
+  /** Set where it follows from the client's password: the list of users that it is checked against, if there is one yet. */
   readonly credentials?: string;
 }
 
 export interface Origin {
-  /** `base` is the host and then the path. `path` after `lead` is a fixed text and then the path. */
+  /** `base` is the host and then the path. `address` is one that the whole class of requests has. */
   readonly part: Part | 'base' | 'address';
   readonly lowered?: boolean;
   readonly portless?: boolean;
@@ -27,91 +42,36 @@ export interface Origin {
   readonly trailed?: boolean;
 }
 
-export type MatchKind = 'exact' | 'prefixes' | 'suffixes';
-
-/** What a sample is compared with: the values of an ACL, or the keys of a map. */
-export class Patterns {
-  private readonly byText: Map<string, number>;
-  /** Of the keys, from the longest. */
-  private readonly lengths: number[];
-  private readonly literalsFor = memoized((flags: string): { own: Literals; hosts: Literals; pathsAt: (host: string) => Literals } => {
-    const [lowered, portless, dotless, trailed] = [...flags].map((flag) => flag === '1');
-    const spelling = { ignoresCase: lowered || this.ignoresCase, ignoresPort: portless, ignoresDot: dotless };
-    const hostOf = (key: string): string => key.split('/', 1)[0];
-    const paths = new Map<string, string[]>();
-    for (const key of this.keys.filter((one) => one.includes('/'))) {
-      const path = key.slice(hostOf(key).length);
-      const own = trailed ? [path.replace(/\/?\??$/, ''), path.replace(/\?$/, '')].filter(Boolean) : [path];
-      paths.get(hostOf(key))?.push(...own) ?? paths.set(hostOf(key), own);
-    }
-    const hosts = [...new Set(this.keys.map(hostOf))];
-    const wildcards = hosts.filter((host) => host.startsWith('*')).map((host) => host.slice(1));
-    return {
-      own: { ...spelling, [this.kind]: this.keys, ...this.kind === 'exact' && wildcards.length > 0 && { suffixes: wildcards } },
-      hosts: { ...spelling, exact: hosts, suffixes: wildcards, prefixes: this.kind === 'prefixes' && !trailed ? this.keys.filter((key) => !key.includes('/')) : [] },
-      pathsAt: memoized((host) => ({ exact: paths.get(host), prefixes: this.kind === 'prefixes' ? paths.get(host) : [], ignoresCase: this.ignoresCase })),
-    };
-  });
-
-  constructor(private readonly kind: MatchKind, private readonly keys: string[], private readonly ignoresCase: boolean) {
-    this.byText = new Map(keys.map((key, index): [string, number] => [ignoresCase ? key.toLowerCase() : key, index]).reverse());
-    this.lengths = [...new Set(keys.map((key) => key.length))].sort((a, b) => b - a);
-  }
-
-  /** The index of the key that matches: the longest prefix, or the first suffix. */
-  public find(value: Value, request: Request): number | undefined {
-    const text = this.ignoresCase ? value.text.toLowerCase() : value.text;
-    this.declare(value, text, request);
-    if (this.kind === 'exact') {
-      return this.byText.get(text);
-    }
-    const lengths = this.lengths.filter((length) => length <= text.length);
-    if (this.kind === 'prefixes') {
-      const longest = lengths.find((length) => this.byText.has(text.slice(0, length)));
-      return longest === undefined ? undefined : this.byText.get(text.slice(0, longest));
-    }
-    const found = lengths.flatMap((length) => this.byText.get(text.slice(text.length - length)) ?? []);
-    return found.length > 0 ? Math.min(...found) : undefined;
-  }
-
-  private declare({ from }: Value, text: string, request: Request): void {
-    if (!from || from.part === 'address') {
-      return;
-    }
-    const literals = this.literalsFor([from.lowered, from.portless, from.dotless, from.trailed].map((flag) => Number(Boolean(flag))).join(''));
-    if (from.part !== 'base') {
-      request.read(from.part, literals.own);
-    } else if (this.kind === 'suffixes') {
-      throw new Undecided('the end of a host and path is matched');
-    } else {
-      request.read('host', literals.hosts);
-      request.read('path', literals.pathsAt(text.split('/', 1)[0]));
-    }
-  }
+/** What has happened to a request so far, in all the proxies that it has crossed. */
+export interface Progress {
+  readonly doubts: Doubt[];
+  readonly headers: string[];
+  readonly settings: Record<string, string>;
+  /** The starts of the names of the request's headers that rules have changed. A whole name ends in a colon. */
+  readonly changedHeaders: string[];
+  /** The lists of users that rules have checked the password against, each with the groups that it must be in. */
+  readonly userLists: { readonly list: string; readonly groups: string[] }[];
+  /** Set once a rule has changed it. */
+  path?: string;
 }
 
-/** The arguments of a fetch or a converter, and the chain of an expression, are both split at commas outside brackets and quotes. */
-export function splitAtCommas(text: string): string[] {
-  const parts = [''];
-  let [depth, quote] = [0, ''];
-  for (const char of text) {
-    quote = quote ? (char === quote ? '' : quote) : /['"]/.test(char) ? char : '';
-    depth += quote ? 0 : Number(char === '(') - Number(char === ')');
-    if (char === ',' && depth === 0 && !quote) {
-      parts.push('');
-    } else {
-      parts[parts.length - 1] += char;
-    }
-  }
-  return parts;
+/** What rules see and change of one request, in one frontend and its backend. */
+export interface Transaction {
+  readonly request: Request;
+  readonly progress: Progress;
+  /** Whether the client sends a password, which is then taken to be right. */
+  readonly hasPassword: boolean;
+  /** Whether the connection is still encrypted here, so that rules see its ClientHello and no more. */
+  readonly isEncrypted: boolean;
+  /** Whether this frontend has decrypted the connection. */
+  readonly isDecrypted: boolean;
+  /** Whether the client's address was lost at a hop with no PROXY protocol. */
+  readonly isFromHop: boolean;
+  /** A variable that an undecided rule may have set holds the reason. */
+  readonly variables: Map<string, Value | Undecided | undefined>;
+  /** Whether the server has answered. Rules then see the response in place of the request. */
+  isAnswered: boolean;
 }
 
-export interface Call {
-  readonly name: string;
-  readonly args: string[];
-}
-
-export const parseExpression = memoized((text: string): Call[] => splitAtCommas(text).map((call) => {
-  const [, name, args] = /^([^(]*)(?:\((.*)\))?/s.exec(call)!;
-  return { name, args: args === undefined ? [] : splitAtCommas(args).map((arg) => arg.replace(/^(['"])(.*)\1$/s, '$2')) };
-}));
+/** Gives the `file:line` of a line, and the same function each time. */
+export type Locator = (directive: { readonly line: number }) => Source;

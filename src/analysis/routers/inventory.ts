@@ -1,5 +1,8 @@
 import { serviceName } from './router';
+import { getOrSet } from '../../core/collections';
 import { isKind, KubeObject, listOf, Manifest } from '../manifests';
+
+const CLUSTER_WIDE_KIND = /Class$|^Namespace$/;
 
 /** Manifests, by kind and by name. */
 export class Inventory {
@@ -10,8 +13,9 @@ export class Inventory {
   constructor(public readonly manifests: Manifest[], private readonly defaultNamespace: string) {
     for (const manifest of manifests) {
       const { kind, metadata } = manifest.object;
-      this.byKind.get(kind)?.push(manifest) ?? this.byKind.set(kind, [manifest]);
-      this.byName.set(`${kind} ${/Class$|^Namespace$/.test(kind) ? '' : this.namespaceOf(manifest.object)}/${metadata.name}`, manifest);
+      const namespace = CLUSTER_WIDE_KIND.test(kind) ? '' : this.namespaceOf(manifest.object);
+      getOrSet(this.byKind, kind, (): Manifest[] => []).push(manifest);
+      this.byName.set(`${kind} ${namespace}/${metadata.name}`, manifest);
     }
   }
 
@@ -32,9 +36,25 @@ export class Inventory {
     return `${this.namespaceOf(object)}/${object.metadata.name}`;
   }
 
+  /** Such as `Ingress shop/web`. Two objects with one title are the same object to a cluster. */
+  public titleOf(object: KubeObject): string {
+    return `${object.kind} ${CLUSTER_WIDE_KIND.test(object.kind) ? object.metadata.name : this.nameOf(object)}`;
+  }
+
+  /** The containers of the workloads that a controller can run in. */
+  public containers(): { readonly manifest: Manifest; readonly container: any }[] {
+    return this.all('apps', 'Deployment', 'DaemonSet')
+      .flatMap((manifest) => listOf(manifest.object.spec?.template?.spec?.containers).map((container) => ({ manifest, container })));
+  }
+
   /** A backend's name, with the port as a number if the Service is here to say which. */
   public backendName(namespace: string, service: string, port: unknown): string {
     const named = listOf(this.find('Service', namespace, service)?.object.spec?.ports).find(({ name }) => name === port);
     return serviceName(namespace, service, named?.port ?? port);
   }
+}
+
+/** The value of a flag such as `--ingress.class` among a container's arguments. */
+export function flagOf(container: any, flag: string): string | undefined {
+  return listOf(container.args).map(String).find((argument) => argument.startsWith(`${flag}=`))?.slice(flag.length + 1);
 }

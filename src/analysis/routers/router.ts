@@ -20,9 +20,14 @@ export interface Literals {
   readonly ignoresPort?: boolean;
   /** Whether a host is compared without its final dot. */
   readonly ignoresDot?: boolean;
+  /** Whether a path among them that is not tidy, such as `//`, is meant to be so. */
+  readonly mayBeUntidy?: boolean;
 }
 
-/** Where a client connects. A missing address stands for any that no config names. */
+/** As the address of a door, it stands for any IPv6 address that no config names. */
+export const ANY_IPV6_ADDRESS = '::';
+
+/** Where a client connects. A missing address stands for any IPv4 address that no config names. */
 export interface Door {
   readonly address?: string;
   readonly port: number;
@@ -33,6 +38,8 @@ export type Source = () => string;
 
 export interface Request extends Door {
   readonly tls: boolean;
+  /** Whether the answer need hold only for this request, and not for a class of them. */
+  readonly standsAlone?: boolean;
   /** A part of the request, which the caller compares with the literals. Headers and query parameters may be missing. */
   read(part: Part, literals?: Literals): string | undefined;
   /** The query with its `?`, for a caller that passes it on. */
@@ -43,6 +50,7 @@ export interface Request extends Door {
 
 export interface Weighted {
   readonly name: string;
+  /** It is 0 for a backup. */
   readonly weight: number;
 }
 
@@ -67,10 +75,14 @@ export interface Outcome {
   readonly certificate?: string;
   /** The list of users whose password it takes. */
   readonly auth?: string;
+  /** The CA whose certificate the client must show. */
+  readonly clientCa?: string;
+  /** Whatever else bears on the request, by name. A setting is compared only where both outcomes have it. */
+  readonly settings?: Readonly<Record<string, string>>;
   readonly doubts?: Doubt[];
   /** The rule that decided. */
   readonly source?: Source;
-  /** Set once TLS is decrypted. Two SNIs with the same one are routed alike from there on. */
+  /** Set once TLS is decrypted. Two SNIs with the same value here are routed alike from there on. */
   readonly session?: string;
 }
 
@@ -86,12 +98,30 @@ export const CLOSED: Outcome = { action: 'not-found' };
 /** Every proxy sets these in a way of its own, so changes to them are not compared. */
 const FORWARDING_HEADER = /^(?:x-forwarded-.*|forwarded|x-real-ip)$/i;
 
-export function headerChange(side: 'request' | 'response', change: 'set' | 'add' | 'remove', name: string, value?: string): string[] {
-  return side === 'request' && FORWARDING_HEADER.test(name) ? [] : [`${side} ${change} ${name.toLowerCase()}${value === undefined ? '' : `: ${value}`}`];
+type Side = 'request' | 'response';
+
+export type HeaderAction = 'set' | 'add' | 'remove';
+
+export function isComparedHeader(side: Side, name: string): boolean {
+  return side === 'response' || !FORWARDING_HEADER.test(name);
+}
+
+/** The entry of `Outcome.headers` for a change, or none for a header that is not compared. */
+export function headerChange(side: Side, action: HeaderAction, name: string, value?: string): string[] {
+  const change = `${side} ${action} ${name.toLowerCase()}`;
+  if (!isComparedHeader(side, name)) {
+    return [];
+  }
+  return [value === undefined ? change : `${change}: ${value}`];
 }
 
 export function withoutPort(host: string): string {
   return host.replace(/:[0-9]*$/, '');
+}
+
+/** A host in lower case, with no port and no final dot. */
+export function plainHost(host: string): string {
+  return withoutPort(host).toLowerCase().replace(/\.$/, '');
 }
 
 export function serviceName(namespace: string, name: string, port: unknown): string {
@@ -112,5 +142,12 @@ export function hostLiterals(hosts: Iterable<string>): Literals {
 /** Computes a value for each key once. */
 export function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
   const values = new Map<K, V>();
-  return (key) => (values.has(key) ? values.get(key)! : values.set(key, compute(key)).get(key)!);
+  return (key) => {
+    let value = values.get(key);
+    if (value === undefined && !values.has(key)) {
+      value = compute(key);
+      values.set(key, value);
+    }
+    return value as V;
+  };
 }

@@ -28,11 +28,11 @@ test.each(NAMES)('%s gives the same with CRLF and a byte order mark', (name) => 
 
 test.each([
   ['beg-end-matching.cfg', 0, 'same', 0],
-  ['host-acls-or-lines.cfg', 2, 'different', 10],
-  ['lab-edge-40-hosts.cfg', 40, 'different', 33],
+  ['host-acls-or-lines.cfg', 2, 'different', 1],
+  ['lab-edge-40-hosts.cfg', 40, 'different', 1],
   ['latent-faults.cfg', 0, 'same', 0],
   ['listen-sections.cfg', 0, 'same', 0],
-  ['loopback-proxy-v2.cfg', 3, 'different', 6],
+  ['loopback-proxy-v2.cfg', 3, 'different', 4],
   ['maps-quotes-and-extras.cfg', 1, 'not-proven', 0],
 ])('%s has %i routes, and diffs as %s with %i differences', (name, routes, result, count) => {
   const report = caseOf(name).diff();
@@ -74,7 +74,7 @@ test('the lines of one ACL make one route, and the tidying of Host is reported',
     'https://x host=www.example.com:443': 'site',
   });
   expect(linesWith('host-normalized')).toEqual([15]);
-  expect(diff().differences).toContainEqual(expect.objectContaining({ kind: 'rerouted', url: expect.stringMatching(/^https:\/\/www\.example\.com/i) }));
+  expect(diff().differences).toContainEqual(expect.objectContaining({ kind: 'rerouted', hosts: expect.arrayContaining(['www.example.com']) }));
   expect(spec).not.toContain('beta');
   expect(files['haproxy.cfg']).toContain('timeout server 50000\n');
 });
