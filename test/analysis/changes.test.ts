@@ -157,6 +157,9 @@ describe('an edit of manifests', () => {
     ["a Service's target port", [ingress('haproxy'), service({ ports: [{ port: 80, targetPort: '«http|admin»' }] })]],
     ["a Service's clients", [ingress('haproxy'), service({ ports: [{ port: 80 }], loadBalancerSourceRanges: ['«10.0.0.0/8|0.0.0.0/0»'] })]],
     ["a Gateway's class", [route('web'), gateway({ gatewayClassName: '«internal|public»' })]],
+    ["a listener's second certificate", [route('web'), gateway({
+      listeners: [{ name: 'https', protocol: 'HTTPS', port: 443, tls: { certificateRefs: [{ name: 'a' }, { name: '«b|c»' }] } }],
+    })]],
     ['the target of a policy', [route('web'), object('example.com/v1', 'LoginPolicy', {
       targetRefs: [{ group: 'gateway.networking.k8s.io', kind: 'HTTPRoute', name: '«admin|other»' }],
     })]],

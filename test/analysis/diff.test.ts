@@ -25,7 +25,7 @@ describe('diff is sound', () => {
   const fromPaths = (paths: object[]) => routerOf('a.json', asList(ingressesOf(paths)));
   const fromRules = (rules: object[], hug = false) => routerOf('a.json', asList(httpRoutesOf(rules)), { hug });
   // The classes of a config multiply with its rules, so many short ones find more in the same time than a few long ones.
-  const anyShortConfig = anyConfigLines.filter((lines) => lines.join().length < 380);
+  const anyShortConfig = anyConfigLines.filter((lines) => lines.join().length < 450);
   const some = <T>(item: fc.Arbitrary<T>) => fc.array(item, { minLength: 1, maxLength: 5 });
 
   // Most pairs are nearly alike, since those are the ones where a difference can hide.

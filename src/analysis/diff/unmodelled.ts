@@ -95,9 +95,11 @@ function targetsOfService({ spec }: KubeObject): unknown {
 }
 
 function settingsOfGateway({ spec }: KubeObject): unknown {
-  const tlsOptions = listOf(spec?.listeners)
-    .filter(({ tls }) => tls?.options ?? tls?.frontendValidation)
-    .map(({ name, tls }) => [name, [tls.options, tls.frontendValidation]]);
+  // The model gives a listener its first certificate, whatever the SNI.
+  const tlsOptions = listOf(spec?.listeners).flatMap(({ name, tls }) => {
+    const unread = [tls?.options, tls?.frontendValidation, ...listOf(tls?.certificateRefs).slice(1).map((secret) => secret.name)];
+    return unread.some(Boolean) ? [[name, unread]] : [];
+  });
   return {
     className: spec?.gatewayClassName,
     addresses: listOf(spec?.addresses).map(({ value }) => value).sort(),

@@ -1,5 +1,8 @@
 import { fromByteArray, IPv4, IPv6, isValid, isValidCIDR, parse, parseCIDR } from 'ipaddr.js';
-import { Literals, Request } from './router';
+import { Literals, memoized, Request } from './router';
+
+/** The same few addresses come back in every class of requests, and parsing one costs more than routing it. */
+const parseSource = memoized(parse);
 
 export interface AddressList {
   /** Whether the client's address is in it. */
@@ -16,7 +19,7 @@ export function addressList(entries: string[]): AddressList | undefined {
   const literals: Literals = { exact };
   const ranges = exact.map(parseCIDR);
   const includes = (address: IPv4 | IPv6): boolean => ranges.some((range) => range[0].kind() === address.kind() && address.match(range));
-  return { includes, has: (request) => includes(parse(request.read('source', literals)!)) };
+  return { includes, has: (request) => includes(parseSource(request.read('source', literals)!)) };
 }
 
 function asRange(entry: string): string {
@@ -25,7 +28,7 @@ function asRange(entry: string): string {
 }
 
 /** The first address of a range, and the first after it. Between such boundaries, no list tells addresses apart. */
-export function boundaries(range: string): string[] {
+export const boundaries = memoized((range: string): string[] => {
   const [address, prefixLength] = parseCIDR(range);
   const bytes = Buffer.from(address.toByteArray());
   const addressCount = 2n ** BigInt(bytes.length * 8);
@@ -36,4 +39,4 @@ export function boundaries(range: string): string[] {
     return fromByteArray([...Buffer.from(digits, 'hex')]).toString();
   };
   return [asAddress(first), asAddress((first + size) % addressCount)];
-}
+});
