@@ -1,12 +1,11 @@
-import { existsSync } from 'fs';
 import { Command, Option } from 'commander';
 import { EXIT_FINDINGS, exitCodeOf, printFindings, printJson, textIn } from './options';
-import { loadRouting, namespaceOption } from './routing-options';
-import { UserError } from '../core/user-error';
+import { namespaceOption } from './routing-options';
+import type { SourceFormat } from '../spec/import/source';
 
 interface Options {
   readonly output?: string;
-  readonly format?: 'yaml' | 'ts';
+  readonly format?: SourceFormat;
   readonly namespace?: string;
   readonly force?: boolean;
   readonly partial?: boolean;
@@ -14,11 +13,14 @@ interface Options {
 }
 
 export function importCommand(): Command {
+  const file = textIn({ description: 'the path of a file', accepts: (path) => path !== '' && path !== '-' });
   return new Command('import')
     .description('turn existing Ingresses, or a haproxy.cfg, into a spec or a cdk8s app')
-    .argument('<path...>', "Ingresses with their Services and the controller's ConfigMap, or a haproxy.cfg: files, folders or - for standard input")
-    .option('-o, --output <file>', 'the file to write (default: standard output)', textIn({ description: 'the path of a file', accepts: Boolean }))
-    .addOption(new Option('--format <format>', 'a spec or a TypeScript app (default: ts for a .ts file, else yaml)').choices(['yaml', 'ts']))
+    .argument('<path...>', "Ingresses with their Services and the controller's ConfigMap, or a haproxy.cfg: "
+      + 'files, folders or - for standard input')
+    .option('-o, --output <file>', 'the file to write (default: standard output)', file)
+    .addOption(new Option('--format <format>', 'a spec or a TypeScript app (default: ts for a .ts file, else yaml)')
+      .choices(['yaml', 'ts']))
     .addOption(namespaceOption())
     .option('--force', 'replace the file if it exists')
     .option('--partial', 'write the result in spite of errors, with them at its top')
@@ -27,14 +29,16 @@ export function importCommand(): Command {
 }
 
 async function run(paths: string[], options: Options): Promise<void> {
+  const { asText } = await import('../analysis/diff/report.js');
+  const { readRouting } = await import('../analysis/routing.js');
+  const { importRouting } = await import('../spec/import/import-routing.js');
+  const { asSource } = await import('../spec/import/source.js');
+  const { checkReplaceable, writeWhole } = await import('../spec/output.js');
   const { output, force, namespace } = options;
-  if (output && !force && existsSync(output)) {
-    throw new UserError(`${output} exists. Name another file, or replace it with --force.`);
+  if (output) {
+    checkReplaceable(output, force);
   }
-  const [{ importRouting }, { asSource }, { asText }, { writeWhole }] = await Promise.all([
-    import('../spec/import/import-routing.js'), import('../spec/import/source.js'), import('../analysis/diff/report.js'), import('../spec/output.js'),
-  ]);
-  const { charts, findings, routing } = importRouting(await loadRouting(paths, { namespace }), { namespace });
+  const { charts, findings, routing } = importRouting(readRouting(paths, { namespace }), { namespace });
   const errors = findings.filter(({ severity }) => severity === 'error');
   const format = options.format ?? (/\.[cm]?ts$/i.test(output ?? '') ? 'ts' : 'yaml');
   const text = charts.length > 0 && (errors.length === 0 || options.partial) ? asSource(charts, errors, format) : undefined;

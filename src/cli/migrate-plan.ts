@@ -1,9 +1,12 @@
 import { join, resolve } from 'path';
 import { Command, Option } from 'commander';
-import { EXIT_FINDINGS, EXIT_NOT_PROVEN, listIn, printJson, textIn } from './options';
+import { EXIT_FINDINGS, exitCodeOf, listIn, outputFolderOption, printFindings, printJson, textIn } from './options';
+import { namespaceOption } from './routing-options';
+import type { Finding } from '../analysis/checks/finding';
 import { NAMESPACE, OBJECT_NAME, TextFormat } from '../core/formats';
 import { GatewayApiVersion } from '../gateway/api-versions';
 import type { PlanOptions } from '../spec/plan/plan';
+import type { PlannedApp } from '../spec/plan/runbook';
 
 const QUALIFIED_NAME: TextFormat = {
   description: 'a namespace and a name, such as "gateway-system/platform"',
@@ -24,9 +27,8 @@ export function planCommand(): Command {
   return new Command('plan')
     .description('turn existing Ingresses into the four stages of a migration, and a runbook')
     .argument('<path...>', "Ingresses, with their Services and the controller's ConfigMap: files, folders or - for standard input")
-    .requiredOption('-o, --output <dir>', 'the folder to write; your own files in it are left alone',
-      textIn({ description: 'the path of a folder', accepts: Boolean }))
-    .option('-n, --namespace <name>', 'the namespace of objects that name none', textIn(NAMESPACE))
+    .addOption(outputFolderOption())
+    .addOption(namespaceOption())
     .option('--only <namespace>', 'move only the Ingresses of this namespace; repeat it for more', listIn(NAMESPACE))
     .option('--class <name>', 'move only this ingress class (default: the one with the most Ingresses)', textIn(OBJECT_NAME))
     .option('--gateway <namespace/name>', 'a Gateway that exists (default: declare gateway-system/platform)', textIn(QUALIFIED_NAME))
@@ -46,28 +48,29 @@ async function run(paths: string[], options: Options): Promise<void> {
   const { findFiles, MANIFEST_FILE } = await import('../analysis/manifests.js');
   const { readRouting } = await import('../analysis/routing.js');
   const { asText, readAccepted } = await import('../analysis/diff/report.js');
-  const { generatedFiles, writeOutput } = await import('../spec/output.js');
+  const { generatedPaths, writeOutput } = await import('../spec/output.js');
   const { planMigration } = await import('../spec/plan/plan.js');
   const { RUNBOOK_FILE, summaryOf } = await import('../spec/plan/runbook.js');
   const { output } = options;
   const accepted = options.accept ? readAccepted(options.accept) : [];
-  // The output folder may lie within the input.
-  const generated = new Set(generatedFiles(output, 'migrate plan').map((name) => resolve(output, name)));
+  const generated = generatedPaths(output, 'migrate plan');
   const inputs = findFiles(paths, (name) => MANIFEST_FILE.test(name)).filter((file) => !generated.has(resolve(file)));
   const plan = planMigration(readRouting(inputs, options), { ...options, className: options.class, accepted });
   const { result, apps, findings, routing, files } = plan;
   const written = writeOutput(output, files, 'migrate plan');
 
-  // Users' files write some of this text, and it goes to a terminal.
-  const tell = (line: string): void => console.error(line.replace(/\p{Cc}+/gu, ' '));
-  findings.forEach(({ source, severity, message }) => tell(`${source}: ${severity}: ${message}`));
-  apps.forEach(({ source, status, namespace, name, reasons }) => reasons.forEach((reason) =>
-    tell(`${source}: Ingress ${namespace}/${name} ${status === 'held' ? 'is held back' : 'waits at dual'}. ${reason}`)));
-  routing.stale.forEach((id) => tell(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
+  printFindings([...findings, ...apps.flatMap(whyItStays)], console.error);
+  routing.stale.forEach((id) => console.error(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
   if (options.json) {
     printJson({ result, directory: output, ...written, apps, findings, routing });
   } else {
     console.log([asText(routing), summaryOf(apps), `Wrote the stages. Start with ${join(output, RUNBOOK_FILE)}`].join('\n'));
   }
-  process.exitCode = { 'complete': 0, 'findings': EXIT_FINDINGS, 'not-proven': EXIT_NOT_PROVEN }[result];
+  process.exitCode = result === 'findings' ? EXIT_FINDINGS : exitCodeOf(routing);
+}
+
+function whyItStays({ source, status, namespace, name, reasons }: PlannedApp): Finding[] {
+  const fate = status === 'held' ? 'is held back' : 'waits at dual';
+  return reasons.map((reason) =>
+    ({ severity: 'warning', rule: status, source, message: `Ingress ${namespace}/${name} ${fate}. ${reason}` }));
 }

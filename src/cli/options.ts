@@ -30,6 +30,11 @@ export function listIn(format: TextFormat): (value: string, earlier?: string[]) 
   return (value, earlier = []) => [...earlier, textIn(format)(value).toLowerCase()];
 }
 
+export function outputFolderOption(): Option {
+  return new Option('-o, --output <dir>', 'the folder to write; your own files in it are left alone')
+    .argParser(textIn({ description: 'the path of a folder', accepts: Boolean })).makeOptionMandatory();
+}
+
 export function timeoutOption(): Option {
   return new Option('--timeout <seconds>', 'how long to wait for each answer').argParser(integerIn(1, 600)).default(10);
 }

@@ -1,6 +1,6 @@
-import { join, resolve } from 'path';
+import { join } from 'path';
 import { Command } from 'commander';
-import { printJson, textIn } from './options';
+import { outputFolderOption, printJson } from './options';
 
 interface Options {
   readonly output: string;
@@ -11,15 +11,19 @@ export function synthCommand(): Command {
   return new Command('synth')
     .description('turn YAML specs into manifests, or into haproxy.cfg and its maps')
     .argument('<spec...>', 'files, folders or - for standard input')
-    .requiredOption('-o, --output <dir>', 'the folder to write; your own files in it are left alone', textIn({ description: 'the path of a folder', accepts: Boolean }))
+    .addOption(outputFolderOption())
     .option('--json', 'print JSON')
     .action(run);
 }
 
 async function run(paths: string[], { output, json }: Options): Promise<void> {
-  const [{ synthSpecs }, { generatedFiles, writeOutput }] = await Promise.all([import('../spec/synth.js'), import('../spec/output.js')]);
-  const generated = new Set(generatedFiles(output).map((name) => resolve(output, name)));
-  const { files, removed } = writeOutput(output, synthSpecs(paths, generated));
+  const { generatedPaths, writeOutput } = await import('../spec/output.js');
+  const { formatProblem } = await import('../spec/problems.js');
+  const { synthSpecs } = await import('../spec/synth.js');
+  const synthesis = synthSpecs(paths, generatedPaths(output, 'synth'));
+  const { files, removed } = writeOutput(output, synthesis.files, 'synth');
+
+  synthesis.warnings.forEach((warning) => console.error(formatProblem(warning, 'warning: ')));
   if (json) {
     printJson({ directory: output, files, removed });
   } else {
@@ -27,6 +31,6 @@ async function run(paths: string[], { output, json }: Options): Promise<void> {
     removed.forEach((name) => console.log(`Removed ${join(output, name)}`));
   }
   if (files.length === 0) {
-    console.warn('Warning: The specs give no objects. They only refer to things that are declared elsewhere.');
+    console.error('warning: The specs give no objects. They only refer to things that are declared elsewhere.');
   }
 }

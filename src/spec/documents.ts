@@ -2,9 +2,9 @@ import { resolve } from 'path';
 import { isDeepStrictEqual } from 'util';
 import { formatPlace, Place, Problems } from './problems';
 import { SPEC_SCHEMA } from './schema';
-import { ValueReader } from './values';
+import { locate, ValueReader } from './values';
 import { parseTrees, Tree } from './yaml-tree';
-import { findFiles } from '../analysis/manifests';
+import { findFiles, MANIFEST_FILE } from '../analysis/manifests';
 import { readText, STDIN } from '../analysis/text-files';
 import { Findings } from '../core/findings';
 import { LABEL_VALUE, METADATA_KEY, NAMESPACE, textFormat } from '../core/formats';
@@ -12,7 +12,6 @@ import { Input } from '../core/input';
 
 const SPEC_VERSION = '1';
 const DEFAULT_CHART = 'app';
-const SPEC_FILE = /\.(?:ya?ml|json)$/i;
 const ID = textFormat(/^[^/\p{Cc}]+$/u, 512, 'a name with no slash');
 
 export interface ChartSettings {
@@ -26,6 +25,8 @@ export interface ChartSettings {
 export interface Entry extends Place {
   readonly chart: string;
   readonly id: string;
+  /** `<chart>/<id>`, as cdk8s has it. */
+  readonly path: string;
   /** Absent if it was rejected. The entry is kept, so that references to it add no errors. */
   readonly kind?: string;
   readonly props: Tree;
@@ -34,7 +35,7 @@ export interface Entry extends Place {
 /** All the documents, combined. */
 export interface Spec {
   readonly charts: Map<string, { readonly settings: ChartSettings; readonly place: Place }>;
-  /** By construct path, `<chart>/<id>`. */
+  /** By their paths. */
   readonly entries: Map<string, Entry>;
   /** False if a part could not be read at all, which may be the part that others refer to. */
   isWhole: boolean;
@@ -46,11 +47,10 @@ export function readSpec(paths: string[], generated: Set<string>, problems: Prob
   const before = problems.count;
   const trees = specFiles(paths, generated, problems).flatMap((file) => {
     try {
-      // A folder may hold other YAML. Either key marks a spec, so that one typo cannot hide it.
-      return parseTrees(readText(file), file, problems).filter(({ value }) =>
-        paths.includes(file) || (value instanceof Map && (value.has('specVersion') || value.has('constructs'))));
+      // A folder may hold other YAML.
+      return parseTrees(readText(file), file, problems).filter((tree) => paths.includes(file) || isSpec(tree));
     } catch (error) {
-      problems.addUnreadable(file, error);
+      problems.addUnreadable(error);
       return [];
     }
   });
@@ -59,19 +59,24 @@ export function readSpec(paths: string[], generated: Set<string>, problems: Prob
   return spec;
 }
 
+/** Either key marks a spec, so that one typo cannot hide it. */
+function isSpec({ value }: Tree): boolean {
+  return value instanceof Map && (value.has('specVersion') || value.has('constructs'));
+}
+
 /** Each file once and sorted, so that the order of the arguments does not change the output. */
 function specFiles(paths: string[], generated: Set<string>, problems: Problems): string[] {
   const files = new Map<string, string>();
   for (const path of paths) {
     try {
-      for (const file of findFiles([path], (name) => SPEC_FILE.test(name))) {
+      for (const file of findFiles([path], (name) => MANIFEST_FILE.test(name))) {
         const key = file === STDIN ? '' : resolve(file);
         if (file === path || !(generated.has(key) || files.has(key))) {
           files.set(key, file);
         }
       }
     } catch (error) {
-      problems.addUnreadable(path, error);
+      problems.addUnreadable(error);
     }
   }
   return [...files.keys()].sort().map((key) => files.get(key)!);
@@ -84,7 +89,7 @@ function addDocument(tree: Tree, spec: Spec, problems: Problems): void {
   let items: Tree[] | undefined;
   if (version && version.value !== SPEC_VERSION) {
     reader.reject(version, 'specVersion', `This release reads version ${SPEC_VERSION}. Use that, or a later release of cdk8s-haproxy.`);
-  } else if (!version && !given.has('constructs')) {
+  } else if (!isSpec(tree)) {
     problems.add(tree, `This is not a spec. A spec is an object with "specVersion: ${SPEC_VERSION}" and a list of constructs.`);
   } else {
     const constructs = reader.fields(tree, SPEC_SCHEMA, 'The spec')!.get('constructs');
@@ -97,7 +102,8 @@ function addDocument(tree: Tree, spec: Spec, problems: Problems): void {
 
 function addChart(tree: Tree | undefined, document: Tree, spec: Spec, problems: Problems): string {
   const place = tree ?? document;
-  const given = tree && new ValueReader(problems).read(tree, SPEC_SCHEMA.properties!.chart, 'chart') as Partial<ChartSettings> | undefined;
+  const reader = new ValueReader(problems);
+  const given = tree && reader.read(tree, SPEC_SCHEMA.properties!.chart, 'chart') as Partial<ChartSettings> | undefined;
   // cdk8s checks none of these, and the name becomes that of a file.
   const findings = new Findings(console.warn);
   const input = Input.of({ chart: given }, findings).get('chart');
@@ -113,7 +119,8 @@ function addChart(tree: Tree | undefined, document: Tree, spec: Spec, problems: 
   if (!first) {
     spec.charts.set(settings.name, { settings, place });
   } else if (!isDeepStrictEqual(first.settings, settings)) {
-    problems.add(place, `The chart "${settings.name}" has other settings at ${formatPlace(first.place)}. Make the two agree, or give one another chart.name.`);
+    const remedy = 'Make the two agree, or give one another chart.name.';
+    problems.add(place, `The chart "${settings.name}" has other settings at ${formatPlace(first.place)}. ${remedy}`);
   }
   return settings.name;
 }
@@ -124,12 +131,13 @@ function addEntry(tree: Tree, chart: string, spec: Spec, problems: Problems): vo
   const fields = reader.fields(tree, schema, 'The entry');
   const [idField, kindField] = [fields?.get('id'), fields?.get('kind')];
   const kind = kindField && reader.read(kindField, schema.properties!.kind, 'kind') as string | undefined;
-  const id = idField && (typeof idField.value === 'string' && ID.accepts(idField.value) ? idField.value : reader.reject(idField, 'id', `Use ${ID.description}.`));
+  const id = idField && readId(idField, reader);
   if (!fields || id === undefined) {
     spec.isWhole = false;
     return;
   }
-  const first = spec.entries.get(`${chart}/${id}`);
+  const path = `${chart}/${id}`;
+  const first = spec.entries.get(path);
   if (first) {
     reader.reject(idField!, 'id', `The chart "${chart}" has that id at ${formatPlace(first)} too. Change one of them.`);
     return;
@@ -137,21 +145,9 @@ function addEntry(tree: Tree, chart: string, spec: Spec, problems: Problems): vo
   // With a stray key and no props, the props are mistyped or not indented, and each would be reported as missing.
   const lacksProps = !fields.has('props') && fields.size < (tree.value as Map<string, Tree>).size;
   const props = fields.get('props') ?? { ...tree, value: new Map() };
-  spec.entries.set(`${chart}/${id}`, { file: tree.file, line: tree.line, chart, id, kind: lacksProps ? undefined : kind, props });
+  spec.entries.set(path, { file: tree.file, line: tree.line, chart, id, path, kind: lacksProps ? undefined : kind, props });
 }
 
-/** The value that a message starts by naming, such as `rules[0].path`, or else the nearest one around it. */
-export function locate(root: Tree, message: string): { tree: Tree; isExact: boolean } | undefined {
-  let tree = root;
-  let isExact = true;
-  for (const [, key, index, quoted] of message.matchAll(/(?:^|\.)([a-z]\w*)|\[([0-9]+)\]|\[("(?:[^"\\]|\\.)*")\]/gy)) {
-    const { value } = tree;
-    const child = value instanceof Map ? value.get(quoted ? JSON.parse(quoted) : key) : Array.isArray(value) ? value[Number(index)] : undefined;
-    if (!child) {
-      isExact = false;
-      break;
-    }
-    tree = child;
-  }
-  return tree === root ? undefined : { tree, isExact };
+function readId(tree: Tree, reader: ValueReader): string | undefined {
+  return typeof tree.value === 'string' && ID.accepts(tree.value) ? tree.value : reader.reject(tree, 'id', `Use ${ID.description}.`);
 }

@@ -1,35 +1,36 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from 'fs';
-import { dirname, join } from 'path';
+import {
+  existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync,
+} from 'fs';
+import { dirname, join, resolve } from 'path';
 import { readText } from '../analysis/text-files';
 import { UserError } from '../core/user-error';
 
-/** Lists the files that are ours to replace. It has no checksums, which would conflict in every merge, and no extension that kubectl reads. */
-const recordOf = (writer: Writer): string => `.cdk8s-haproxy-${writer.replace(' ', '-')}`;
 /** At most one folder deep, and no way out of the output folder. */
 const OUTPUT_NAME = /^(?:[a-z0-9][-a-z0-9]*\/)?(?!\.\.?$)[\w.-]+$/;
 
 /** Each command keeps its own list, and so never removes another's files. */
 type Writer = 'synth' | 'migrate plan';
 
-export interface Output {
+type State = 'absent' | 'file' | 'other';
+
+interface Output {
   /** Relative to the output folder. */
   readonly files: string[];
   readonly removed: string[];
 }
 
-/** The files that an earlier run wrote in a folder. */
-export function generatedFiles(folder: string, writer: Writer = 'synth'): string[] {
-  const record = join(folder, recordOf(writer));
-  return existsSync(record) ? readText(record).split(/\r?\n/).filter((name) => OUTPUT_NAME.test(name) && name !== recordOf(writer)) : [];
+/** The absolute paths of the files that an earlier run wrote. They are no input, though the folder may lie within that. */
+export function generatedPaths(folder: string, writer: Writer): Set<string> {
+  return new Set(recordedIn(folder, writer).map((name) => resolve(folder, name)));
 }
 
 /** Makes `files` the generated files of a folder. Nothing there changes until all of them have been checked and written beside it. */
-export function writeOutput(folder: string, files: Map<string, Buffer>, writer: Writer = 'synth'): Output {
+export function writeOutput(folder: string, files: Map<string, Buffer>, writer: Writer): Output {
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw new UserError(`${folder} is a file. Give a folder for the output.`);
   }
   const recordName = recordOf(writer);
-  const earlier = generatedFiles(folder, writer);
+  const earlier = recordedIn(folder, writer);
   const names = [...files.keys()].sort();
   const changed = names.filter((name) => stateOf(folder, name) !== 'file' || !readFileSync(join(folder, name)).equals(files.get(name)!));
   const inTheWay = changed.filter((name) => {
@@ -37,7 +38,8 @@ export function writeOutput(folder: string, files: Map<string, Buffer>, writer: 
     return name === recordName || state === 'other' || (state === 'file' && !earlier.includes(name));
   });
   if (inTheWay.length > 0) {
-    throw new UserError(...inTheWay.map((name) => `Cannot write ${join(folder, name)}: something that ${writer} did not write is in the way. Move it, or use another folder.`));
+    const reason = `something that ${writer} did not write is in the way. Move it, or use another folder.`;
+    throw new UserError(...inTheWay.map((name) => `Cannot write ${join(folder, name)}: ${reason}`));
   }
   const removed = earlier.filter((name) => !files.has(name) && stateOf(folder, name) === 'file');
 
@@ -64,6 +66,17 @@ export function writeOutput(folder: string, files: Map<string, Buffer>, writer: 
   return { files: names, removed };
 }
 
+/** Throws unless `writeWhole` may write there. It would put a file in the place of a link or a device. */
+export function checkReplaceable(path: string, force: boolean | undefined): void {
+  const state = stateAt(path);
+  if (state === 'other') {
+    throw new UserError(`${path} is a folder, a link or a device. Name a file, or leave out --output for standard output.`);
+  }
+  if (state === 'file' && !force) {
+    throw new UserError(`${path} exists. Name another file, or replace it with --force.`);
+  }
+}
+
 /** Writes one file by way of another beside it, so that it is never there in part. */
 export function writeWhole(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
@@ -76,13 +89,30 @@ export function writeWhole(path: string, text: string): void {
   }
 }
 
-/** A link counts as `other`, also in place of the file's folder: we write none, and it may lead anywhere. */
-function stateOf(folder: string, name: string): 'absent' | 'file' | 'other' {
-  if (name.includes('/') && lstatSync(join(folder, dirname(name)), { throwIfNoEntry: false })?.isDirectory() === false) {
-    return 'other';
+/** The list of the files that are ours. It has no checksums, which would conflict in every merge, and no extension that kubectl reads. */
+function recordOf(writer: Writer): string {
+  return `.cdk8s-haproxy-${writer.replace(' ', '-')}`;
+}
+
+function recordedIn(folder: string, writer: Writer): string[] {
+  const record = join(folder, recordOf(writer));
+  const lines = existsSync(record) ? readText(record).split(/\r?\n/) : [];
+  return lines.filter((name) => OUTPUT_NAME.test(name) && name !== recordOf(writer));
+}
+
+/** A link counts as `other`: we write none, and it may lead anywhere. */
+function stateAt(path: string): State {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) {
+    return 'absent';
   }
-  const stats = lstatSync(join(folder, name), { throwIfNoEntry: false });
-  return !stats ? 'absent' : stats.isFile() ? 'file' : 'other';
+  return stats.isFile() ? 'file' : 'other';
+}
+
+/** So does a link or a file in the place of the file's own folder. */
+function stateOf(folder: string, name: string): State {
+  const parent = name.includes('/') ? lstatSync(join(folder, dirname(name)), { throwIfNoEntry: false }) : undefined;
+  return parent && !parent.isDirectory() ? 'other' : stateAt(join(folder, name));
 }
 
 function remove(folder: string, name: string): void {

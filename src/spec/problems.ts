@@ -1,4 +1,3 @@
-import leven from 'leven';
 import { UserError } from '../core/user-error';
 
 export interface Place {
@@ -6,57 +5,73 @@ export interface Place {
   readonly line: number;
 }
 
+/** An error or a warning about a spec. */
+export interface Problem {
+  /** Missing for a file that cannot be read, which the message names. */
+  readonly place?: Place;
+  /** `<chart>/<id>`, if it is about one construct. */
+  readonly construct?: string;
+  readonly message: string;
+}
+
 export function formatPlace({ file, line }: Place): string {
   return `${file}:${line}`;
 }
 
+/** @param label goes before the message, such as `warning: ` */
+export function formatProblem({ place, construct, message }: Problem, label = ''): string {
+  const where = place ? `${formatPlace(place)}: ` : '';
+  const subject = construct ? `[${construct}] ` : '';
+  return where + label + subject + message;
+}
+
+export class InvalidSpec extends UserError {
+  constructor(public readonly problems: Problem[]) {
+    super(problems.map((problem) => formatProblem(problem)).join('\n'));
+  }
+}
+
 /** Collects what is wrong with a set of specs, so that the user sees all of it at once. */
 export class Problems {
-  private readonly found: (Place & { text: string })[] = [];
+  private readonly found: Problem[] = [];
 
   public get count(): number {
     return this.found.length;
   }
 
-  public add(place: Place, message: string): undefined {
-    this.found.push({ file: place.file, line: place.line, text: `${formatPlace(place)}: ${message}` });
+  /** Gives `undefined`, as a reader does for a value that is wrong. */
+  public add({ file, line }: Place, message: string, construct?: string): undefined {
+    this.found.push({ place: { file, line }, construct, message });
     return undefined;
   }
 
-  public addUnreadable(file: string, error: unknown): void {
-    this.found.push({ file, line: 0, text: whyUnreadable(error) });
+  public addUnreadable(error: unknown): void {
+    this.found.push({ message: whyUnreadable(error) });
+  }
+
+  /** Each once, by file and line. */
+  public sorted(): Problem[] {
+    const distinct = new Map(this.found.map((problem) => [formatProblem(problem), problem]));
+    return [...distinct.values()].sort((a, b) => comparePlaces(a.place, b.place));
   }
 
   public throwIfAny(): void {
     if (this.count > 0) {
-      const sorted = [...this.found].sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
-      throw new UserError([...new Set(sorted.map(({ text }) => text))].join('\n'));
+      throw new InvalidSpec(this.sorted());
     }
   }
 }
 
 export function whyUnreadable(error: unknown): string {
-  return (error as Error).message.replace(/^E[A-Z]+: (.*), \w+(?: '(.*)')?$/, (_, reason, path) => `Cannot use ${path ?? 'it'}: ${reason}.`);
+  const systemError = /^E[A-Z]+: (.*), \w+(?: '(.*)')?$/;
+  return (error as Error).message.replace(systemError, (_, reason, path) => `Cannot use ${path ?? 'it'}: ${reason}.`);
 }
 
-/** The candidate that `word` is most likely a slip for. Case and punctuation count for nothing. */
-export function closest(word: string, candidates: string[]): string | undefined {
-  const bare = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, '');
-  const typed = bare(word);
-  let best: string | undefined;
-  // Two, since swapped letters are two edits.
-  let most = typed.length < 4 ? 1 : Math.max(2, Math.floor(typed.length / 3));
-  for (const candidate of candidates) {
-    const distance = Math.abs(typed.length - bare(candidate).length) > most ? Infinity : leven(typed, bare(candidate));
-    if (distance <= most) {
-      [best, most] = [candidate, distance - 1];
-    }
+const NOWHERE: Place = { file: '', line: 0 };
+
+function comparePlaces(a = NOWHERE, b = NOWHERE): number {
+  if (a.file === b.file) {
+    return a.line - b.line;
   }
-  return best;
-}
-
-/** A remedy for a word that is not among the candidates. */
-export function suggest(word: string, candidates: string[], otherwise: string): string {
-  const meant = closest(word, candidates);
-  return meant === undefined ? otherwise : `Did you mean "${meant}"?`;
+  return a.file < b.file ? -1 : 1;
 }

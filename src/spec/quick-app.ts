@@ -3,8 +3,12 @@ import { join } from 'path';
 import { ApiObject, App, Chart, Names, Yaml } from 'cdk8s';
 import { dump, DumpOptions, JSON_SCHEMA } from 'js-yaml';
 
-/** Text that every YAML library writes alike: nothing, a wildcard host, or a name or a path that no YAML version takes for anything else. */
-const SIMPLE_TEXT = /^(?:|\*\.[\w.-]+|(?!(?:y|n|yes|no|on|off|true|false|null|e[-+]?[0-9]+)$)[a-z/][\w./-]*)$/i;
+/** Words that some version of YAML takes for other than text. */
+const RESERVED = /^(?:y|n|yes|no|on|off|true|false|null|e[-+]?[0-9]+)$/i;
+/** Every YAML library writes these with no quotes: names, paths and plain words. */
+const NEVER_QUOTED = /^[a-z/](?:[\w./= -]*[\w./=-])?$/i;
+/** And these with quotes: nothing, a wildcard host, a whole number or a boolean. */
+const ALWAYS_QUOTED = /^(?:|\*\.[\w.-]+|[1-9][0-9]{0,14}|true|false)$/;
 /** A longer key is written in another form. */
 const LONGEST_SIMPLE_TEXT = 512;
 
@@ -31,7 +35,7 @@ export function toYaml(manifest: object): string {
 
 function isSimple(value: unknown): boolean {
   if (typeof value === 'string') {
-    return value.length <= LONGEST_SIMPLE_TEXT && SIMPLE_TEXT.test(value);
+    return value.length <= LONGEST_SIMPLE_TEXT && (ALWAYS_QUOTED.test(value) || (NEVER_QUOTED.test(value) && !RESERVED.test(value)));
   }
   if (Array.isArray(value)) {
     return value.every(isSimple);
@@ -39,5 +43,5 @@ function isSimple(value: unknown): boolean {
   if (typeof value === 'object' && value !== null) {
     return Object.entries(value).every(([key, field]) => key !== '' && isSimple(key) && isSimple(field));
   }
-  return typeof value === 'boolean' || (Number.isSafeInteger(value) && !Object.is(value, -0));
+  return value === null || typeof value === 'boolean' || (Number.isSafeInteger(value) && !Object.is(value, -0));
 }

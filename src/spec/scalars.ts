@@ -4,7 +4,7 @@ import { kube, plus } from '../core/plus';
 import { HaproxySeries } from '../versions/series';
 
 /** A type of prop that a spec writes as one word. */
-export interface ScalarType {
+interface ScalarType {
   /** Completes the sentence "Use ...". */
   readonly description: string;
   /** What an editor accepts. It sees YAML's own types, so an unquoted 3.0 is a number there. */
@@ -16,6 +16,7 @@ export interface ScalarType {
 
 const AMOUNT = '[0-9]{1,15}(?:\\.[0-9]+)?';
 const MILLIS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 const SIZES: Record<string, (amount: number) => Size> = {
   Ki: Size.kibibytes, Mi: Size.mebibytes, Gi: Size.gibibytes, Ti: Size.tebibytes, Pi: Size.pebibyte,
 };
@@ -32,15 +33,16 @@ export const SCALARS: Record<string, ScalarType> = {
   boolean: {
     description: 'true or false',
     type: ['boolean'],
-    parse: (text: string): boolean | undefined => (/^(?:true|yes|on)$/i.test(text) ? true : /^(?:false|no|off)$/i.test(text) ? false : undefined),
+    parse: (text: string): boolean | undefined => BOOLEANS.get(text.toLowerCase()),
   },
   Duration: {
     description: 'a duration with a unit (ms, s, m, h or d), such as 90s or 1h30m',
     type: ['string'],
     pattern: new RegExp(`^(?:${AMOUNT}(?:ms|s|m|h|d)){1,5}$`),
-    parse: (text: string): Duration => Duration.millis(Math.round(
-      [...text.matchAll(/([0-9.]+)([a-z]+)/g)].reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit], 0),
-    )),
+    parse(text: string): Duration {
+      const parts = [...text.matchAll(/([0-9.]+)([a-z]+)/g)].map(([, amount, unit]) => Number(amount) * MILLIS[unit]);
+      return Duration.millis(Math.round(parts.reduce((sum, part) => sum + part)));
+    },
   },
   Size: {
     description: 'a size in Ki, Mi, Gi, Ti or Pi, such as 512Mi',
@@ -70,6 +72,7 @@ export const SCALARS: Record<string, ScalarType> = {
   IntOrString: {
     description: 'a whole number or a name',
     type: ['string', 'integer'],
-    parse: (text: string): k8s.IntOrString => (/^[0-9]+$/.test(text) ? kube.IntOrString.fromNumber(Number(text)) : kube.IntOrString.fromString(text)),
+    parse: (text: string): k8s.IntOrString =>
+      (/^[0-9]+$/.test(text) ? kube.IntOrString.fromNumber(Number(text)) : kube.IntOrString.fromString(text)),
   },
 };

@@ -1,10 +1,11 @@
 import { App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
-import { Entry, locate, Spec } from './documents';
-import { Problems, suggest } from './problems';
+import { Entry, Spec } from './documents';
+import { Problems } from './problems';
 import { QuickApp } from './quick-app';
 import { SPEC_SCHEMA } from './schema';
-import { ValueReader } from './values';
+import { suggest } from './suggestions';
+import { locate, ValueReader } from './values';
 import { CLUSTER_CONTEXT } from '../core/cluster-state';
 import { groupBy } from '../core/collections';
 import { WARNING_CONTEXT, WarningListener } from '../core/findings';
@@ -19,14 +20,17 @@ interface Built {
 
 /** The cdk8s app that a spec stands for. Entries are added in their order, except that each follows those it refers to. */
 export class SpecApp {
+  public readonly warnings = new Problems();
+
   private readonly app: App;
   private readonly charts = new Map<string, Chart>();
   private readonly built = new Map<Entry, Built>();
   private readonly byKind: Entry[][];
 
-  constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems, onWarning?: WarningListener) {
+  constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems) {
     this.byKind = groupBy([...spec.entries.values()], ({ kind }) => kind ?? '');
     this.app = new QuickApp({ outdir });
+    const onWarning: WarningListener = (path, message) => this.warn(path, message);
     this.app.node.setContext(WARNING_CONTEXT, onWarning);
     for (const { settings: { name, namespace, labels, cluster } } of spec.charts.values()) {
       const chart = new Chart(this.app, name, { namespace, labels });
@@ -63,9 +67,8 @@ export class SpecApp {
 
   private construct(entry: Entry, kind: string): Built {
     const before = this.problems.count;
-    const subject = `[${entry.chart}/${entry.id}] `;
     let hasSoundReferences = true;
-    const reader = new ValueReader(this.problems, subject, (id, kinds, reject) => {
+    const reader = new ValueReader(this.problems, entry.path, (id, kinds, reject) => {
       const other = this.find(id, entry.chart, kinds, reject);
       const built = other && this.build(other);
       hasSoundReferences &&= built?.isSound ?? false;
@@ -82,7 +85,7 @@ export class SpecApp {
       return { construct: method ? type[method](...args) : new type(...args), isSound };
     } catch (error) {
       if (isSound) {
-        this.problems.add(entry, subject + (error as Error).message);
+        this.problems.add(entry, (error as Error).message, entry.path);
       }
       return { isSound: false };
     }
@@ -94,11 +97,11 @@ export class SpecApp {
     const near = entries.get(reference) ?? entries.get(`${chart}/${reference}`);
     const found = near ? [near] : [...charts.keys()].flatMap((name) => entries.get(`${name}/${reference}`) ?? []);
     if (found.length > 1) {
-      return reject(`Several charts have that id. Use ${found.map((one) => `"${one.chart}/${one.id}"`).join(' or ')}.`);
+      return reject(`Several charts have that id. Use ${found.map(({ path }) => `"${path}"`).join(' or ')}.`);
     }
     if (found.length === 0) {
       const ids = this.byKind.filter(([{ kind }]) => kind && kinds.includes(kind)).flat()
-        .map((one) => (reference.includes('/') ? `${one.chart}/${one.id}` : one.id));
+        .map(({ path, id }) => (reference.includes('/') ? path : id));
       const otherwise = ids.length > 0 ? `Use one such as "${ids[0]}".` : `Add one of the kind ${kinds.join(' or ')}.`;
       return isWhole ? reject(`No entry has that id. ${suggest(reference, ids, otherwise)}`) : undefined;
     }
@@ -106,9 +109,18 @@ export class SpecApp {
     return !kind || kinds.includes(kind) ? found[0] : reject(`That entry's kind is ${kind}. Use one of the kind ${kinds.join(' or ')}.`);
   }
 
+  /** The entry that a construct is, or is within. */
+  private entryAt(path: string): Entry | undefined {
+    return this.spec.entries.get(path.split('/', 2).join('/'));
+  }
+
+  private warn(path: string, message: string): void {
+    const entry = this.entryAt(path)!;
+    this.warnings.add(locate(entry.props, message)?.tree ?? entry, message, entry.path);
+  }
+
   private report(path: string, message: string): void {
-    const entryPath = path.split('/', 2).join('/');
-    const entry = this.spec.entries.get(entryPath);
+    const entry = this.entryAt(path);
     if (!entry) {
       throw new Error(message);
     }
@@ -116,7 +128,7 @@ export class SpecApp {
     // Where values are missing, most errors only follow from that. One about a word that the user wrote does not.
     const standsAlone = place?.isExact && typeof place.tree.value === 'string' && !/^\S+ is missing/.test(message);
     if (this.built.get(entry)!.isSound || standsAlone) {
-      this.problems.add(place?.tree ?? entry, `[${entryPath}] ${message}`);
+      this.problems.add(place?.tree ?? entry, message, entry.path);
     }
   }
 }

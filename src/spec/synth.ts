@@ -2,29 +2,41 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'fs';
 import { tmpdir } from 'os';
 import { join } from 'path';
 import { readSpec } from './documents';
-import { Problems } from './problems';
+import { Problem, Problems } from './problems';
 import { SpecApp } from './spec-app';
-import { WarningListener } from '../core/findings';
 import { UserError } from '../core/user-error';
 
+export interface Synthesis {
+  /** By their paths in the output folder. */
+  readonly files: Map<string, Buffer>;
+  readonly warnings: Problem[];
+}
+
 /**
- * The files that specs give, by name. It throws a `UserError` with all their problems.
+ * What some specs give. It throws a `UserError` with all their problems.
  *
  * @param generated the absolute paths of files to pass over in a folder
  */
-export function synthSpecs(paths: string[], generated = new Set<string>(), onWarning?: WarningListener): Map<string, Buffer> {
+export function synthSpecs(paths: string[], generated = new Set<string>()): Synthesis {
   const problems = new Problems();
   const spec = readSpec(paths, generated, problems);
   if (spec.entries.size === 0) {
     problems.throwIfAny();
     throw new UserError(`Found no construct in ${paths.join(', ')}. A spec has "specVersion: 1" and a list of constructs.`);
   }
-  const outdir = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-'));
+  return inTemporaryFolder((outdir) => {
+    const app = new SpecApp(spec, outdir, problems);
+    app.synth();
+    return { files: collect(outdir), warnings: app.warnings.sorted() };
+  });
+}
+
+export function inTemporaryFolder<T>(work: (folder: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-'));
   try {
-    new SpecApp(spec, outdir, problems, onWarning).synth();
-    return collect(outdir);
+    return work(folder);
   } finally {
-    rmSync(outdir, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 

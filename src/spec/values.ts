@@ -1,18 +1,22 @@
 import { dirname, resolve } from 'path';
-import { closest, Problems, suggest, whyUnreadable } from './problems';
+import { Problems, whyUnreadable } from './problems';
 import { SCALARS } from './scalars';
 import { definitionName, Schema, SPEC_SCHEMA } from './schema';
+import { closest, suggest } from './suggestions';
 import { Tree } from './yaml-tree';
 import { readText } from '../analysis/text-files';
 import { describe } from '../core/input';
 
+/** One step of a value's path: `.key`, `[0]` or `["key"]`. */
+const PATH_STEP = /(?:^|\.)([a-z]\w*)|\[([0-9]+)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
+
 /** Gives the construct that an id stands for, or calls `reject` with a remedy. */
-export type Resolver = (id: string, kinds: string[], reject: (remedy: string) => undefined) => unknown;
+type Resolver = (id: string, kinds: string[], reject: (remedy: string) => undefined) => unknown;
 
 /** Turns YAML into the values that props hold. Like `Input`, it gives `undefined` for what is wrong, and reads on. */
 export class ValueReader {
-  /** @param subject starts each message, such as `[shop/Route] ` */
-  constructor(private readonly problems: Problems, private readonly subject = '', private readonly resolver?: Resolver) {}
+  /** @param construct the path of the one whose props these are */
+  constructor(private readonly problems: Problems, private readonly construct?: string, private readonly resolver?: Resolver) {}
 
   public read(tree: Tree, schema: Schema, path: string): unknown {
     const name = definitionName(schema);
@@ -55,11 +59,12 @@ export class ValueReader {
         const keys = Object.keys(properties).sort();
         const unused = keys.filter((one) => !all.has(one));
         mistyped.add(closest(key, unused));
-        this.problems.add(field, `${this.subject}${path} has the unknown key ${describe(key)}. ${suggest(key, unused, `The keys are ${keys.join(', ')}.`)}`);
+        const remedy = suggest(key, unused, `The keys are ${keys.join(', ')}.`);
+        this.problems.add(field, `${path} has the unknown key ${describe(key)}. ${remedy}`, this.construct);
       }
     }
     for (const key of required.filter((one) => !known.has(one) && !mistyped.has(one))) {
-      this.problems.add(tree, `${this.subject}${childPath(path, key)} is missing. Add it.`);
+      this.problems.add(tree, `${childPath(path, key)} is missing. Add it.`, this.construct);
     }
     return known;
   }
@@ -70,12 +75,14 @@ export class ValueReader {
 
   public reject(tree: Tree, path: string, remedy: string): undefined {
     // An empty value is not taken as unset: `allow:` with its list commented out would let everyone in.
-    const what = tree.value === null ? 'has no value' : `is ${tree.value instanceof Map ? 'an object' : describe(tree.value)}`;
-    return this.problems.add(tree, `${this.subject}${path} ${what}. ${remedy}`);
+    const given = tree.value instanceof Map ? 'an object' : describe(tree.value);
+    const what = tree.value === null ? 'has no value' : `is ${given}`;
+    return this.problems.add(tree, `${path} ${what}. ${remedy}`, this.construct);
   }
 
   private map(tree: Tree, path: string): Map<string, Tree> | undefined {
-    return tree.value instanceof Map ? tree.value : this.reject(tree, path, `Use an object${tree.value === null ? ', or {} for an empty one' : ''}.`);
+    const remedy = tree.value === null ? 'Use an object, or {} for an empty one.' : 'Use an object.';
+    return tree.value instanceof Map ? tree.value : this.reject(tree, path, remedy);
   }
 
   private text(tree: Tree, path: string): string | undefined {
@@ -105,6 +112,28 @@ export class ValueReader {
     const candidates = /^[0-9]/.test(word) ? [] : members;
     return members.includes(word) ? word : this.reject(tree, path, suggest(word, candidates, `Use one of ${members.join(', ')}.`));
   }
+}
+
+/** The value that a message starts by naming, such as `rules[0].path`, or else the nearest one around it. */
+export function locate(root: Tree, message: string): { tree: Tree; isExact: boolean } | undefined {
+  let tree = root;
+  let isExact = true;
+  for (const [, key, index, quoted] of message.matchAll(PATH_STEP)) {
+    const child = childOf(tree, quoted ? JSON.parse(quoted) : key, Number(index));
+    if (!child) {
+      isExact = false;
+      break;
+    }
+    tree = child;
+  }
+  return tree === root ? undefined : { tree, isExact };
+}
+
+function childOf({ value }: Tree, key: string, index: number): Tree | undefined {
+  if (value instanceof Map) {
+    return value.get(key);
+  }
+  return Array.isArray(value) ? value[index] : undefined;
 }
 
 /** As the constructs name a value in their messages. */

@@ -3,9 +3,25 @@ import { Place, Problems } from './problems';
 import { MOST_LEVELS, TOO_DEEP } from '../analysis/yaml-documents';
 
 const MOST_CHARACTERS = 8 * 1024 * 1024;
-const TOO_LARGE = `With its aliases written out, the file is larger than ${MOST_CHARACTERS / 2 ** 20} MiB, which is the limit for a spec. Split it.`;
+const TOO_LARGE = `With its aliases written out, the file is larger than ${MOST_CHARACTERS / 2 ** 20} MiB, `
+  + 'which is the limit for a spec. Split it.';
 
-const NULL = new Type('tag:yaml.org,2002:null', { kind: 'scalar', resolve: (text) => /^(?:~|null|Null|NULL)$/.test(text), construct: () => null });
+/** Our words for the parser's usual complaints. */
+const REMEDIES: [RegExp, string][] = [
+  [/^nesting exceeded.*/, TOO_DEEP],
+  [/^duplicated mapping key/, 'This key is there twice. Remove one of the two.'],
+  [/^unidentified alias "(.*)"/, 'No earlier anchor matches the alias "*$1". If it is text, such as a wildcard host, put it in quotes.'],
+  [/^unknown tag !<tag:yaml\.org,2002:(.*)>/, 'A spec has no tags such as "!!$1". Remove it: the type of the prop says what a value is.'],
+  [/^unknown tag !<(.*)>/, 'A spec has no tags such as "$1". Remove it; to read a file, use { fromFile: <path> }.'],
+  [/^bad indentation.*/, 'The indentation is wrong, or this is text that needs quotes, as any with ": " does. Correct the YAML.'],
+  [/^unexpected end of the \w+ within.*/, 'A quote or a bracket that opens here is never closed. Correct the YAML.'],
+];
+
+const NULL = new Type('tag:yaml.org,2002:null', {
+  kind: 'scalar',
+  resolve: (text) => /^(?:~|null|Null|NULL)$/.test(text),
+  construct: () => null,
+});
 const AS_TEXT = FAILSAFE_SCHEMA.extend({ implicit: [NULL] });
 
 /** A YAML value and where it is. A scalar is the text that was typed: only the prop's type says whether 3.10 is a number. */
@@ -13,11 +29,17 @@ export interface Tree extends Place {
   readonly value: string | null | Tree[] | Map<string, Tree>;
 }
 
-/** A node that the parser has begun to read. In a mapping, its children are keys and values in turn. */
+/** A node that the parser has begun to read. It announces no child for a value that is left out, as in `{ a, b: c }`. */
 interface Node {
   readonly line: number;
   readonly children: Node[];
   result?: unknown;
+}
+
+interface Collection {
+  readonly value: Tree['value'];
+  /** It counts an alias as what it stands for, so that a small file cannot be a huge spec. */
+  readonly size: number;
 }
 
 class Refusal extends Error {
@@ -43,34 +65,38 @@ export function parseTrees(text: string, file: string, problems: Problems): Tree
     return builder.documents().filter(({ value }) => value !== null);
   } catch (error) {
     if (error instanceof YAMLException) {
-      return problems.add({ file, line: error.mark.line + 1 }, describeSyntaxError(error)) ?? [];
+      const line = error.reason.startsWith('unexpected end') ? builder.lastOpenedLine : error.mark.line + 1;
+      problems.add({ file, line }, describeSyntaxError(error));
+    } else if (error instanceof Refusal) {
+      problems.add({ file, line: error.line }, error.message);
+    } else {
+      throw error;
     }
-    if (error instanceof Refusal) {
-      return problems.add({ file, line: error.line }, error.message) ?? [];
-    }
-    throw error;
+    return [];
   }
 }
 
 /** Not the error's own message, which quotes the file and so may hold a secret. */
 function describeSyntaxError({ reason }: YAMLException): string {
-  const remedies: [RegExp, string][] = [
-    [/^nesting exceeded.*/, TOO_DEEP],
-    [/^duplicated mapping key/, 'This key is there twice. Remove one of the two.'],
-    [/^unidentified alias "(.*)"/, 'No earlier anchor matches the alias "*$1". If it is text, such as a wildcard host, put it in quotes.'],
-    [/^unknown tag !<(.*)>/, 'A spec has no tags such as "$1". Remove it; to read a file, use { fromFile: <path> }.'],
-  ];
-  const known = remedies.find(([pattern]) => pattern.test(reason));
-  return known ? reason.replace(...known) : `${reason[0].toUpperCase()}${reason.slice(1).replace(/: .*/s, '')}. Correct the YAML.`;
+  const known = REMEDIES.find(([pattern]) => pattern.test(reason));
+  if (known) {
+    return reason.replace(...known);
+  }
+  const unquoted = reason.replace(/: .*/s, '');
+  return `${unquoted[0].toUpperCase()}${unquoted.slice(1)}. Correct the YAML.`;
 }
 
 /** Adds lines to what the parser makes. */
 class TreeBuilder {
-  private readonly open: Node[] = [{ line: 0, children: [] }];
-  /** The size counts an alias as what it stands for, so that a small file cannot be a huge spec. */
-  private readonly collections = new Map<unknown, { value: Tree['value']; size: number }>();
+  private readonly open: Node[] = [{ line: 1, children: [] }];
+  private readonly collections = new Map<unknown, Collection>();
 
   constructor(private readonly file: string) {}
+
+  /** Where the innermost node starts that the parser has not finished. */
+  public get lastOpenedLine(): number {
+    return this.open.at(-1)!.line;
+  }
 
   public listen(event: EventType, { line, kind, result }: State): void {
     if (event === 'open') {
@@ -80,7 +106,7 @@ class TreeBuilder {
     const node = this.open.pop()!;
     node.result = result;
     this.open.at(-1)!.children.push(node);
-    if (typeof result === 'object' && result !== null && !this.collections.has(result)) {
+    if (isCollection(result) && !this.collections.has(result)) {
       if (!kind) {
         throw new Refusal(node.line, 'An alias is inside the value that it stands for. Remove it.');
       }
@@ -98,11 +124,7 @@ class TreeBuilder {
   }
 
   private tree(result: unknown, line: number): Tree {
-    if (typeof result !== 'object' || result === null) {
-      return { file: this.file, line, value: result as string | null };
-    }
-    // The parser announces no node for the mapping in `[a: b]`.
-    const { value } = this.collections.get(result) ?? this.addCollection(result, { line, children: [] });
+    const value = isCollection(result) ? this.collections.get(result)!.value : result as string | null;
     return { file: this.file, line, value };
   }
 
@@ -110,31 +132,55 @@ class TreeBuilder {
     return 1 + (typeof result === 'string' ? result.length : this.collections.get(result)?.size ?? 0);
   }
 
-  private addCollection(result: object, node: Node): { value: Tree['value'] } {
+  private addCollection(result: object, node: Node): void {
     const isList = Array.isArray(result);
-    const own = isList ? result.map((item, index) => this.tree(item, (node.children[index] ?? node).line)) : this.fields(result, node);
+    const value = isList ? this.items(result, node) : merge(this.fields(result as Record<string, unknown>, node));
     const parts = isList ? result : [...Object.keys(result), ...Object.values(result)];
-    const size = within(parts.reduce((sum, part) => sum + this.sizeOf(part), 0), node.line);
-    const collection = { value: own instanceof Map ? merge(own) : own, size };
-    this.collections.set(result, collection);
-    return collection;
+    const size = parts.reduce((sum, part) => sum + this.sizeOf(part), 0);
+    this.collections.set(result, { value, size: within(size, node.line) });
   }
 
-  private fields(result: object, { line, children }: Node): Map<string, Tree> {
-    const fields = new Map<string, Tree>();
-    const add = (key: string, keyLine: number): void => {
-      fields.set(key, this.tree((result as Record<string, unknown>)[key], keyLine));
-    };
-    // The key's line, which is where a reader looks for the value.
-    children.forEach(({ result: key, line: keyLine }, index) =>
-      index % 2 === 0 && typeof key === 'string' && Object.hasOwn(result, key) && add(key, keyLine));
-    Object.keys(result).forEach((key) => fields.has(key) || add(key, line));
+  private items(result: unknown[], { line, children }: Node): Tree[] {
+    let next = 0;
+    return result.map((item) => {
+      const child: Node | undefined = children[next];
+      if (child?.result === item) {
+        next++;
+        return this.tree(item, child!.line);
+      }
+      if (isCollection(item)) {
+        // The mapping in `[a: b]` has no node, but its key and its value have.
+        const hasValue = children[next + 1]?.result === Object.values(item)[0];
+        const pair = { line: child.line, children: children.slice(next, next + (hasValue ? 2 : 1)) };
+        next += pair.children.length;
+        this.addCollection(item, pair);
+        return this.tree(item, pair.line);
+      }
+      // A dash with nothing after it.
+      return this.tree(item, children[next - 1]?.line ?? line);
+    });
+  }
 
-    if (fields.has(String({}))) {
-      throw new Refusal(line, 'A key is not plain text. If this is a template, render it first.');
+  /** A value gets the line of its key, which is where a reader looks for it. */
+  private fields(result: Record<string, unknown>, { line, children }: Node): Map<string, Tree> {
+    const fields = new Map<string, Tree>();
+    const count = Object.keys(result).length;
+    for (let next = 0; fields.size < count;) {
+      const { result: key, line: keyLine = line } = children[next++] ?? {};
+      if (typeof key !== 'string') {
+        throw new Refusal(keyLine, 'A key is not plain text. Put it in quotes; if this is a template, render it first.');
+      }
+      fields.set(key, this.tree(result[key], keyLine));
+      if (children[next]?.result === result[key]) {
+        next++;
+      }
     }
     return fields;
   }
+}
+
+function isCollection(result: unknown): result is object {
+  return typeof result === 'object' && result !== null;
 }
 
 function within(size: number, line: number): number {
@@ -155,7 +201,11 @@ function merge(fields: Map<string, Tree>): Map<string, Tree> {
     if (!(value instanceof Map)) {
       throw new Refusal(line, 'Only an object can be merged with <<. Use an alias of one.');
     }
-    value.forEach((field, key) => fields.has(key) || fields.set(key, field));
+    for (const [key, field] of value) {
+      if (!fields.has(key)) {
+        fields.set(key, field);
+      }
+    }
   }
   return fields;
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'fs';
+import { readdirSync, readFileSync, readlinkSync, symlinkSync } from 'fs';
 import { join } from 'path';
 import { stringify } from 'yaml';
 import { cli } from '../support/cli';
@@ -50,6 +50,14 @@ test("the file's name chooses the format, and a file is replaced only with --for
   expect(await run('--force')).toMatchObject({ status: 0, stdout: '' });
   expect(readFileSync(join(folder, 'main.ts'), 'utf8')).toContain('new AppRoute(');
   expect(readdirSync(folder)).toEqual(['main.ts']);
+});
+
+test('a link is never replaced, even one that leads nowhere', async () => {
+  const link = join(temporaryDirectory(), 'spec.yaml');
+  symlinkSync('elsewhere.yaml', link);
+  expect(await cli(['import', '-', '-o', link, '--force'], { stdin: INGRESS }))
+    .toMatchObject({ status: 2, stderr: expect.stringContaining('is a folder, a link or a device') });
+  expect(readlinkSync(link)).toBe('elsewhere.yaml');
 });
 
 test('with an error nothing is written, unless --partial asks for it with the errors on top', async () => {

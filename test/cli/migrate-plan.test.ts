@@ -26,7 +26,7 @@ test('with no flags it writes four stages that check passes, and a runbook', asy
 test('it writes what can move, names what is held back, and exits with 1', async () => {
   const { status, stdout, stderr, output } = await plan([join(CASES, 'ssl-passthrough.yaml'), '--json']);
   expect(status).toBe(1);
-  expect(stderr).toMatch(/ssl-passthrough.yaml:\d+: Ingress secure\/panel is held back. It has "haproxy.org\/allow-list"/);
+  expect(stderr).toMatch(/ssl-passthrough.yaml:\d+: warning: Ingress secure\/panel is held back. It has "haproxy.org\/allow-list"/);
   expect(JSON.parse(stdout)).toMatchObject({
     result: 'findings',
     files: expect.arrayContaining(['4-gateway/secure.k8s.yaml']),

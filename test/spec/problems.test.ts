@@ -5,7 +5,6 @@ import { isAlias, parseAllDocuments, visit } from 'yaml';
 import { cli } from '../support/cli';
 import { temporaryDirectory } from '../support/files';
 import { problemsOf, runSynth, specOf } from '../support/spec';
-import { captureWarnings } from '../support/synth';
 
 const CLASS = '{ id: Class, kind: HaproxyIngressClass }';
 const route = (via: string) => `{ id: R, kind: AppRoute, props: { via: ${via}, name: r, hosts: [r.example.com], rules: [{ backends: [{ service: r, port: 80 }] }] } }`;
@@ -71,6 +70,22 @@ test.each([
   expect(problemsOf(spec)).toEqual([expect.stringMatching(message)]);
 });
 
+test("a construct's warning has the line of the value that it is about, and stops nothing", async () => {
+  const gateway = '{ id: Gateway, kind: PlatformGateway.fromAttributes, props: { namespace: gateways, name: platform } }';
+  const { status, errors } = await runSynth({
+    'a.yaml': specOf(gateway, `id: Shop
+    kind: AppRoute
+    props:
+      via: Gateway
+      name: shop
+      hosts: [shop.example.com]
+      rules:
+        - backends: [{ service: web, port: 80 }]
+          timeouts: { backend: 90s }`),
+  });
+  expect([status, errors]).toEqual([0, [expect.stringMatching(/^a.yaml:12: warning: \[app\/Shop\] rules\[0\].timeouts/)]]);
+});
+
 test('every path that cannot be read is named', async () => {
   const { status, stderr } = await cli(['synth', 'gone-1.yaml', 'gone-2', '-o', temporaryDirectory()]);
   expect([status, stderr]).toEqual([2, 'Cannot use gone-1.yaml: no such file or directory.\nCannot use gone-2: no such file or directory.\n']);
@@ -115,7 +130,7 @@ test('a spec with any one value replaced either works, or fails with lines and n
       },
     }));
     edits[choice % edits.length]();
-    const [problems] = captureWarnings(() => problemsOf(documents.map((document) => document.toString({ verifyAliasOrder: false })).join('')));
+    const problems = problemsOf(documents.map((document) => document.toString({ verifyAliasOrder: false })).join(''));
     expect(problems.filter((line) => !/^[0-9]+: |^Found no construct/.test(line) || /Cannot read prop|is not a function|undefined/.test(line))).toEqual([]);
   }), { seed: 1, numRuns: 200 });
 });

@@ -3,9 +3,10 @@ import fc from 'fast-check';
 import { toYaml } from '../../src/spec/quick-app';
 
 const word = fc.oneof(
-  { weight: 6, arbitrary: fc.stringMatching(/^[a-zA-Z/][a-z0-9_./-]{0,12}$/) },
+  { weight: 6, arbitrary: fc.stringMatching(/^[a-zA-Z/][a-z0-9_./= -]{0,12}$/) },
   { weight: 2, arbitrary: fc.stringMatching(/^(\*\.)?[eEyYnNxo0-9_.:+-]{0,4}$/) },
-  fc.constantFrom('', 'Yes', 'OFF', 'Null', 'TRUE', 'e3', 'E-1', 'NaN', 'inf', '<<', '2026-01-01', 'a\nb', 'a'.repeat(512), 'a'.repeat(1025)),
+  fc.constantFrom('', 'Yes', 'OFF', 'Null', 'TRUE', 'true', 'false', 'e3', 'E-1', 'NaN', 'inf', '<<', '2026-01-01', 'a\nb', 'a - b', '443'),
+  fc.constantFrom('a'.repeat(512), 'a'.repeat(1025), `${'a '.repeat(200)}a`, '9'.repeat(15), '9'.repeat(400)),
 );
 const { manifest } = fc.letrec((tie) => ({
   manifest: fc.dictionary(word, tie('value'), { maxKeys: 3, noNullPrototype: true }),

@@ -10,7 +10,8 @@ import { ConfigSource } from '../../src/analysis/haproxy/config-source';
 import { routingOfFiles } from '../../src/analysis/routing';
 import { parseConfig } from '../../src/haproxy-cfg/parse';
 import { importConfig } from '../../src/spec/import/haproxy/import-config';
-import { asSpec, synthImported } from '../../src/spec/import/imported';
+import { asSpec } from '../../src/spec/import/imported';
+import { synthImported } from '../../src/spec/import/trial';
 
 export function sourceOf(text: string, beside: Record<string, string> = {}): ConfigSource {
   return { name: 'haproxy.cfg', config: parseConfig(text), sourceOf: (line) => `old.cfg:${line}`, file: (path) => beside[path.split('/').at(-1)!] };
@@ -23,7 +24,7 @@ export function routingOf(files: Record<string, string>) {
 /** A config's import, synthesized. */
 export function imported(text: string, beside: Record<string, string> = {}, result = importConfig(sourceOf(text, beside))) {
   const source = sourceOf(text, beside);
-  const output = synthImported(result.charts);
+  const output = synthImported(result.charts).files;
   const routing = routingOfFiles(output);
   const [router] = routing.routers;
   const [edge, ...routes] = result.charts[0].constructs.map(({ props }): any => props);

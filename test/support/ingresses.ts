@@ -7,9 +7,10 @@ import { compareRoutings } from '../../src/analysis/diff/compare';
 import { explain } from '../../src/analysis/explain';
 import { Part } from '../../src/analysis/routers/router';
 import { readRouting, Routing, routingOfFiles } from '../../src/analysis/routing';
-import { asSpec, synthImported } from '../../src/spec/import/imported';
+import { asSpec } from '../../src/spec/import/imported';
 import { routingAfterApplying } from '../../src/spec/import/ingress/applied';
 import { importIngresses, IngressImportOptions } from '../../src/spec/import/ingress/import-ingresses';
+import { synthImported } from '../../src/spec/import/trial';
 import { planMigration, PlanOptions } from '../../src/spec/plan/plan';
 
 export const CASES = join(PROJECT, 'test/analysis/cases/ingress');
@@ -64,7 +65,7 @@ const asLines = (findings: { severity: string; message: string }[]) => findings.
 export function imported(source: Source, options: IngressImportOptions = {}) {
   const before = routingOf(source, options.namespace);
   const { charts, findings } = importIngresses(before, options);
-  const output = new Applied(before, synthImported(charts, () => {}), 'ingress');
+  const output = new Applied(before, synthImported(charts).files, 'ingress');
   const entries = charts.flatMap(({ constructs }) => constructs);
   const propsOf = (kind: string): any => Object.fromEntries(entries.filter((one) => one.kind === kind).map(({ id, props }) => [id, props]));
   return {

@@ -26,7 +26,7 @@ export async function runSynth(specs: Record<string, string>, output = join(temp
 /** What one spec gives, in this process. */
 export function filesOf(spec: string): Record<string, string> {
   const file = join(writeFiles(temporaryDirectory(), { 'spec.yaml': spec }), 'spec.yaml');
-  return Object.fromEntries([...synthSpecs([file])].map(([name, bytes]) => [name, bytes.toString()]));
+  return Object.fromEntries([...synthSpecs([file]).files].map(([name, bytes]) => [name, bytes.toString()]));
 }
 
 export function problemsOf(spec: string): string[] {

@@ -1,16 +1,17 @@
 import { importConfig } from './haproxy/import-config';
-import { Imported, synthImported } from './imported';
+import { Imported } from './imported';
 import { routingAfterApplying } from './ingress/applied';
-import { importIngresses, IngressImportOptions } from './ingress/import-ingresses';
-import { isIngress } from './ingress/survey';
-import { Finding } from '../../analysis/checks/finding';
+import { importIngresses } from './ingress/import-ingresses';
+import { IngressImportOptions, isIngress } from './ingress/survey';
+import { synthImported } from './trial';
+import { error, warning } from '../../analysis/checks/finding';
 import { compareRoutings } from '../../analysis/diff/compare';
 import { Report, reportOf } from '../../analysis/diff/report';
 import { HaproxyRouter } from '../../analysis/haproxy/router';
 import { Routing, routingOfFiles } from '../../analysis/routing';
 import { UserError } from '../../core/user-error';
 
-export interface CheckedImport extends Imported {
+interface CheckedImport extends Imported {
   /** How the result differs from the user's files. Absent if nothing could be imported. */
   readonly routing?: Report;
 }
@@ -20,16 +21,17 @@ export function importRouting(before: Routing, options: IngressImportOptions): C
   const configs = before.routers.filter((router) => router instanceof HaproxyRouter);
   if (before.inventory.manifests.some(isIngress)) {
     const { charts, findings } = importIngresses(before, options);
-    const passedOver = configs.map(({ source }): Finding => ({
-      severity: 'warning', rule: 'not-imported', source: source.sourceOf(1), message: 'A haproxy.cfg is not imported together with Ingresses. Import it alone.',
-    }));
+    const passedOver = configs.map(({ source }) =>
+      warning('not-imported', () => source.sourceOf(1), 'A haproxy.cfg is not imported together with Ingresses. Import it alone.'));
     const imported = { charts, findings: [...findings, ...passedOver] };
     return checked(imported, onlyIngresses(before), (files) => onlyIngresses(routingAfterApplying(before.inventory, files)));
   }
-  if (configs.length !== 1) {
-    throw new UserError(configs.length === 0
-      ? 'Found no Ingress and no haproxy.cfg to import. Name the files that have them.'
-      : `Found several configs: ${configs.map(({ source }) => source.sourceOf(1)).join(', ')}. Import one at a time, or join them if they are one.`);
+  if (configs.length === 0) {
+    throw new UserError('Found no Ingress and no haproxy.cfg to import. Name the files that have them.');
+  }
+  if (configs.length > 1) {
+    const places = configs.map(({ source }) => source.sourceOf(1)).join(', ');
+    throw new UserError(`Found several configs: ${places}. Import one at a time, or join them if they are one.`);
   }
   const { charts, findings, original } = importConfig(configs[0].source);
   return checked({ charts, findings }, { ...routingOfFiles(new Map()), routers: [new HaproxyRouter(original)] }, routingOfFiles);
@@ -44,12 +46,11 @@ function checked(imported: Imported, before: Routing, routingOf: (files: Map<str
   if (imported.charts.length === 0) {
     return imported;
   }
-  const routing = reportOf(compareRoutings(before, routingOf(synthImported(imported.charts))));
-  const lost = routing.differences.filter(({ kind }) => kind === 'lost-restriction').map(({ old, url }): Finding => ({
-    severity: 'error',
-    rule: 'lost-restriction',
-    source: old.source ?? before.routers[0].name,
-    message: `The result would let through requests for ${url} that this stops. Add the restriction by hand.`,
-  }));
-  return { charts: imported.charts, findings: [...imported.findings, ...lost], routing };
+  const { files, warnings } = synthImported(imported.charts);
+  const routing = reportOf(compareRoutings(before, routingOf(files)));
+  const lost = routing.differences.filter(({ kind }) => kind === 'lost-restriction').map(({ old, url }) =>
+    error('lost-restriction', () => old.source ?? before.routers[0].name,
+      `The result would let through requests for ${url} that this stops. Add the restriction by hand.`));
+  const ofConstructs = warnings.map(({ construct, message }) => warning('in-result', () => construct ?? 'The result', message));
+  return { charts: imported.charts, findings: [...imported.findings, ...ofConstructs, ...lost], routing };
 }

@@ -1,11 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'fs';
-import { tmpdir } from 'os';
-import { join } from 'path';
-import { Document, isScalar, visit, YAMLMap, YAMLSeq } from 'yaml';
+import { Document, isPair, isScalar, visit, YAMLMap, YAMLSeq } from 'yaml';
 import { Finding } from '../../analysis/checks/finding';
-import { WarningListener } from '../../core/findings';
+import { getOrSet } from '../../core/collections';
 import { ChartSettings } from '../documents';
-import { synthSpecs } from '../synth';
 
 /** The widest that a list or an object may be to go on one line. */
 const MOST_IN_FLOW = 70;
@@ -31,21 +27,34 @@ export interface Imported {
   readonly findings: Finding[];
 }
 
+/** The stages of a plan share all their charts but one. */
+const documents = new WeakMap<ImportedChart, string>();
+
 export function asSpec(charts: ImportedChart[]): string {
-  return charts.map(({ chart, constructs }) => {
-    const value = { specVersion: 1, chart, constructs: constructs.map(({ id, kind, props }) => ({ id, kind, props })) };
-    const document = new Document(value, { aliasDuplicateObjects: false });
-    (document.get('constructs') as YAMLSeq<YAMLMap>).items.forEach((entry, index) => {
-      entry.commentBefore = constructs[index].comment && commentLines(constructs[index].comment).map((line) => ` ${line}`).join('\n');
-    });
-    visit(document, {
-      Collection(_, node) {
-        const isFlat = node.items.every((item: any) => isScalar(isScalar(item) ? item : item.value));
-        node.flow = isFlat && JSON.stringify(node).length <= MOST_IN_FLOW && !JSON.stringify(node).includes('\\n');
-      },
-    });
-    return document.toString({ lineWidth: 0, singleQuote: true, flowCollectionPadding: true });
-  }).join('---\n');
+  return charts.map((chart) => getOrSet(documents, chart, () => asDocument(chart))).join('---\n');
+}
+
+function asDocument({ chart, constructs }: ImportedChart): string {
+  const value = { specVersion: 1, chart, constructs: constructs.map(({ id, kind, props }) => ({ id, kind, props })) };
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  (document.get('constructs') as YAMLSeq<YAMLMap>).items.forEach((entry, index) => {
+    const { comment } = constructs[index];
+    entry.commentBefore = comment && commentLines(comment).map((line) => ` ${line}`).join('\n');
+  });
+  visit(document, {
+    Collection(_, node) {
+      node.flow = fitsOnALine(node);
+    },
+  });
+  return document.toString({ lineWidth: 0, singleQuote: true, flowCollectionPadding: true });
+}
+
+function fitsOnALine(node: YAMLMap | YAMLSeq): boolean {
+  if (!node.items.every((item) => isScalar(isPair(item) ? item.value : item))) {
+    return false;
+  }
+  const json = JSON.stringify(node);
+  return json.length <= MOST_IN_FLOW && !json.includes('\\n');
 }
 
 /** A comment's lines, with nothing left in them that could end a comment. */
@@ -53,13 +62,7 @@ export function commentLines(comment: string): string[] {
   return comment.split('\n').map((line) => line.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, ' '));
 }
 
-/** The files that `synth` would write. It goes by way of the spec's text, so that what is compared is what the user gets. */
-export function synthImported(charts: ImportedChart[], onWarning?: WarningListener): Map<string, Buffer> {
-  const folder = mkdtempSync(join(tmpdir(), 'cdk8s-haproxy-'));
-  try {
-    writeFileSync(join(folder, 'spec.yaml'), asSpec(charts));
-    return synthSpecs([folder], undefined, onWarning);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+/** Props with no key whose value is `undefined`, at any depth. */
+export function defined<T extends object>(props: T): T {
+  return JSON.parse(JSON.stringify(props));
 }

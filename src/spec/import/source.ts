@@ -2,8 +2,10 @@ import { asSpec, commentLines, ImportedChart } from './imported';
 import { asTypeScript } from './typescript';
 import { Finding } from '../../analysis/checks/finding';
 
+export type SourceFormat = 'yaml' | 'ts';
+
 /** The text of an import, below the errors that the user must still deal with. */
-export function asSource(charts: ImportedChart[], errors: Finding[], format: 'yaml' | 'ts'): string {
+export function asSource(charts: ImportedChart[], errors: Finding[], format: SourceFormat): string {
   const [marker, text] = format === 'ts' ? ['//', asTypeScript(charts)] : ['#', asSpec(charts)];
   if (errors.length === 0) {
     return text;

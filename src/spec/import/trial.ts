@@ -1,30 +1,30 @@
-import { ImportedChart, synthImported } from './imported';
-import { UserError } from '../../core/user-error';
+import { writeFileSync } from 'fs';
+import { join } from 'path';
+import { asSpec, ImportedChart } from './imported';
+import { InvalidSpec, Problem } from '../problems';
+import { inTemporaryFolder, Synthesis, synthSpecs } from '../synth';
 
-/** What the library says about one construct of a spec. */
-export interface Remark {
-  /** `<chart>/<id>`. */
-  readonly path: string;
-  readonly message: string;
-}
-
-export interface Trial {
-  /** Empty if there are errors. */
-  readonly files: Map<string, Buffer>;
-  readonly errors: Remark[];
-  readonly warnings: Remark[];
+/** It has no files if it has errors. */
+export interface Trial extends Synthesis {
+  readonly errors: Problem[];
 }
 
 /** Synthesizes a spec to learn what the constructs refuse, so that an importer need not repeat their rules. */
 export function trySynth(charts: ImportedChart[]): Trial {
-  const warnings: Remark[] = [];
   try {
-    return { files: synthImported(charts, (path, message) => warnings.push({ path, message })), errors: [], warnings };
-  } catch (failure) {
-    const lines = failure instanceof UserError ? [...failure.message.matchAll(/^.*?:[0-9]+: \[([^\]]+)\] (.*)$/gm)] : [];
-    if (lines.length === 0) {
-      throw failure;
+    return { ...synthImported(charts), errors: [] };
+  } catch (error) {
+    if (error instanceof InvalidSpec) {
+      return { files: new Map(), warnings: [], errors: error.problems };
     }
-    return { files: new Map(), errors: lines.map(([, path, message]) => ({ path, message })), warnings };
+    throw error;
   }
+}
+
+/** What `synth` would give. It goes by way of the spec's text, so that what is compared is what the user gets. */
+export function synthImported(charts: ImportedChart[]): Synthesis {
+  return inTemporaryFolder((folder) => {
+    writeFileSync(join(folder, 'spec.yaml'), asSpec(charts));
+    return synthSpecs([folder]);
+  });
 }

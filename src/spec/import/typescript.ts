@@ -2,6 +2,7 @@ import { Duration, Size } from 'cdk8s';
 import * as plus from 'cdk8s-plus-30';
 import { commentLines, ImportedChart, ImportedConstruct } from './imported';
 import { CLUSTER_CONTEXT } from '../../core/cluster-state';
+import { getOrSet } from '../../core/collections';
 import * as library from '../../index';
 import { SCALARS } from '../scalars';
 import { definitionName, Schema, SPEC_SCHEMA } from '../schema';
@@ -62,10 +63,11 @@ class AppWriter {
     const { id, kind, props } = construct;
     const schema = SPEC_SCHEMA.definitions[kind];
     const only = schema['x-argument'];
-    const argument = only ? this.expression(props[only], schema.properties![only], chart, '') : this.expression(props, schema, chart, '');
+    const argument = this.expression(only ? props[only] : props, only ? schema.properties![only] : schema, chart, '');
     const [className, method] = kind.split('.');
     const type = className in library ? this.use(LIBRARY, className) : `${this.use(PLUS, 'k8s')}.${className}`;
-    this.statements.set(construct, `${method ? `${type}.${method}` : `new ${type}`}(${this.variables.get(chart)}, ${quoted(id)}, ${argument});`);
+    const callee = method ? `${type}.${method}` : `new ${type}`;
+    this.statements.set(construct, `${callee}(${this.variables.get(chart)}, ${quoted(id)}, ${argument});`);
   }
 
   private expression(value: any, schema: Schema, chart: ImportedChart, indent: string): string {
@@ -73,14 +75,19 @@ class AppWriter {
     const inner = (item: unknown, itemSchema: Schema): string => this.expression(item, itemSchema, chart, `${indent}  `);
     if (name === 'string') {
       return quoted(String(value));
-    } else if (name) {
+    }
+    if (name) {
       return name in SCALARS ? this.scalar(name, String(value)) : this.expression(value, SPEC_SCHEMA.definitions[name], chart, indent);
-    } else if (schema.items) {
+    }
+    if (schema.items) {
       return bracketed('[', value.map((item: unknown) => inner(item, schema.items!)), ']', indent);
-    } else if (schema['x-enum']) {
+    }
+    if (schema['x-enum']) {
       const [module, type] = schema['x-enum'].split('.');
-      return `${this.use(module, type)}.${Object.keys(MODULES[module][type]).find((key) => MODULES[module][type][key] === String(value))}`;
-    } else if (schema['x-kinds']) {
+      const members = MODULES[module][type];
+      return `${this.use(module, type)}.${Object.keys(members).find((key) => members[key] === String(value))}`;
+    }
+    if (schema['x-kinds']) {
       const [home, construct] = this.byReference.get(`${chart.chart.name}/${value}`) ?? this.byReference.get(value)!;
       this.add(home, construct);
       return this.variableFor(construct, construct.kind.replace(/^Haproxy|\..*/g, ''));
@@ -102,7 +109,10 @@ class AppWriter {
       case 'Cpu': return `${this.use(PLUS, type)}.${text.endsWith('m') ? 'millis' : 'units'}(${parseFloat(text)})`;
       case 'HaproxySeries': return `${this.use(LIBRARY, type)}.of(${quoted(text)})`;
       case 'Quantity': return `${this.use(PLUS, 'k8s')}.${type}.fromString(${quoted(text)})`;
-      case 'IntOrString': return `${this.use(PLUS, 'k8s')}.${type}.${/^[0-9]+$/.test(text) ? `fromNumber(${text})` : `fromString(${quoted(text)})`}`;
+      case 'IntOrString': {
+        const call = /^[0-9]+$/.test(text) ? `fromNumber(${text})` : `fromString(${quoted(text)})`;
+        return `${this.use(PLUS, 'k8s')}.${type}.${call}`;
+      }
       default: return String(value);
     }
   }
@@ -113,30 +123,40 @@ class AppWriter {
   }
 
   private variableFor(owner: ImportedChart | ImportedConstruct, words: string): string {
-    const base = words.replace(/-+(.)/g, (_, next) => next.toUpperCase()).replace(/^[A-Z]/, (first) => first.toLowerCase()).replace(/^[0-9]/, '_$&');
-    for (let count = 1; !this.variables.has(owner); count++) {
-      const name = count === 1 ? base : `${base}${count}`;
-      if (!this.taken.has(name)) {
-        this.taken.add(name);
-        this.variables.set(owner, name);
+    return getOrSet(this.variables, owner, () => {
+      const base = identifierOf(words);
+      let name = base;
+      for (let count = 2; this.taken.has(name); count++) {
+        name = `${base}${count}`;
       }
-    }
-    return this.variables.get(owner)!;
+      this.taken.add(name);
+      return name;
+    });
   }
 }
 
+function identifierOf(words: string): string {
+  const camelCase = words.replace(/-+(.)/g, (_, next) => next.toUpperCase()).replace(/^[A-Z]/, (first) => first.toLowerCase());
+  return camelCase.replace(/^[0-9]/, '_$&');
+}
+
+/** As JSON has it, but in single quotes. */
 function quoted(text: string): string {
-  return `'${JSON.stringify(text).slice(1, -1).replace(/\\(.)|'/g, (match, escaped) => (escaped === '"' ? '"' : escaped ? match : "\\'"))}'`;
+  const requoted: Record<string, string> = { '\\"': '"', "'": "\\'" };
+  return `'${JSON.stringify(text).slice(1, -1).replace(/\\.|'/g, (match) => requoted[match] ?? match)}'`;
 }
 
 function keyOf(key: string): string {
   // Only in brackets is __proto__ a key like any other.
-  return key === '__proto__' ? `[${quoted(key)}]` : /^[a-z_]\w*$/i.test(key) ? key : quoted(key);
+  if (key === '__proto__') {
+    return `[${quoted(key)}]`;
+  }
+  return /^[a-z_]\w*$/i.test(key) ? key : quoted(key);
 }
 
 function bracketed(open: string, items: string[], close: string, indent: string): string {
   const padding = open === '{' && items.length > 0 ? ' ' : '';
   const line = open + padding + items.join(', ') + padding + close;
-  return indent.length + line.length <= MOST_ON_A_LINE && !line.includes('\n')
-    ? line : [open, ...items.map((item) => `${indent}  ${item},`), indent + close].join('\n');
+  const fits = indent.length + line.length <= MOST_ON_A_LINE && !line.includes('\n');
+  return fits ? line : [open, ...items.map((item) => `${indent}  ${item},`), indent + close].join('\n');
 }

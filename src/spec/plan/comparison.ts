@@ -6,7 +6,7 @@ import { patternsCovering } from '../../migration/shared-hosts';
 import { ANY_HOST } from '../../routes/model';
 import { SourceIngress } from '../import/ingress/source-ingress';
 
-export interface PlanRouters {
+interface PlanRouters {
   readonly today: Router;
   /** The ingress controller at the first stage, and at the last. */
   readonly first?: Router;

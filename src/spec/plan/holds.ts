@@ -1,5 +1,5 @@
 import { wildcardOf } from '../../analysis/routers/ingress';
-import { groupBy } from '../../core/collections';
+import { getOrSet } from '../../core/collections';
 import { DNS_ANNOTATION } from '../../migration/ingress-to-gateway-migration';
 import { patternsCovering } from '../../migration/shared-hosts';
 import { ANY_HOST } from '../../routes/model';
@@ -35,9 +35,11 @@ export function hostsOf({ paths, defaultBackend }: SourceIngress): string[] {
  */
 export function withDependants(holds: Map<SourceIngress, Hold>, all: SourceIngress[]): Map<SourceIngress, Hold> {
   const result = new Map(holds);
-  const issued = new Set(all.flatMap((ingress) => issuedBy(ingress).filter(({ isWildcard }) => !isWildcard).map(({ secret }) => secret)));
-  const takings = all.filter((ingress) => !holds.has(ingress)).flatMap((ingress) => takenBy(ingress).map((key) => ({ key, ingress })));
-  const takers = new Map(groupBy(takings, ({ key }) => key).map((group) => [group[0].key, group.map(({ ingress }) => ingress)]));
+  const issued = new Set(all.flatMap(issuedBy).filter(({ isWildcard }) => !isWildcard).map(({ secret }) => secret));
+  const takers = new Map<string, SourceIngress[]>();
+  for (const ingress of all.filter((one) => !holds.has(one))) {
+    takenBy(ingress).forEach((key) => getOrSet(takers, key, (): SourceIngress[] => []).push(ingress));
+  }
   const settled = new Set<string>();
 
   const queue = [...holds.keys()];
@@ -63,7 +65,8 @@ function takenBy(ingress: SourceIngress): string[] {
   return [
     ...[...hosts, ...published].map((host) => hostKey(host, className)),
     ...hosts.some((host) => host.startsWith('*.')) ? [`wildcard ${className}`] : [],
-    ...tls.flatMap(({ hosts: names, secretName }) => (secretName ? [`secret ${namespace}/${secretName}`, ...names.map((name) => `certificate ${name}`)] : [])),
+    ...tls.filter(({ secretName }) => secretName)
+      .flatMap(({ hosts: names, secretName }) => [`secret ${namespace}/${secretName}`, ...names.map((name) => `certificate ${name}`)]),
     ...issuedBy(ingress).flatMap(({ secret, names }) => [`issuer ${secret}`, ...names.map((name) => `challenge ${name}`)]),
   ];
 }
@@ -75,7 +78,8 @@ function claimsOf(ingress: SourceIngress, status: Hold['status'], issued: Set<st
   const certified = new Set(tls.flatMap(({ hosts, secretName }) => (secretName ? hosts : [])));
   const claims = (keys: string[], reason: string, claimed: Hold['status'] = 'waits'): Claim[] =>
     keys.map((key) => ({ key, status: claimed, reason }));
-  const oneSolver = (secret: string): string => `It shares the Secret "${secret}" with ${name}, which stays. One solver must renew it for both.`;
+  const oneSolver = (secret: string): string =>
+    `It shares the Secret "${secret}" with ${name}, which stays. One solver must renew it for both.`;
 
   return [
     ...hostsOf(ingress).flatMap((host) => {
@@ -96,8 +100,8 @@ function claimsOf(ingress: SourceIngress, status: Hold['status'], issued: Set<st
       .flatMap((secret) => claims([`secret ${secret}`], oneSolver(secret), status)),
     ...issuedBy(ingress).flatMap(({ secret, names }) => [
       ...claims([`issuer ${secret}`], oneSolver(secret), status),
-      ...names.filter((host) => !host.startsWith('*')).flatMap((host) =>
-        claims([hostKey(host, className)], `The certificate of ${name}, which stays, is also for "${host}". Its challenges must reach the Ingress.`)),
+      ...names.filter((host) => !host.startsWith('*')).flatMap((host) => claims([hostKey(host, className)],
+        `The certificate of ${name}, which stays, is also for "${host}". Its challenges must reach the Ingress.`)),
     ]),
   ];
 }
@@ -109,8 +113,10 @@ function hostKey(host: string, className: string): string {
 
 /** The Secrets that an Ingress asks cert-manager for. A wildcard is proven in DNS, wherever the traffic goes. */
 function issuedBy({ namespace, annotations, tls }: SourceIngress): { secret: string; names: string[]; isWildcard: boolean }[] {
-  return Object.keys(annotations).some((key) => CERTIFICATE_ANNOTATION.test(key))
-    ? tls.filter(({ secretName }) => secretName)
-      .map(({ secretName, hosts }) => ({ secret: `${namespace}/${secretName}`, names: hosts, isWildcard: hosts.every((host) => host.startsWith('*')) }))
-    : [];
+  const asksForCertificates = Object.keys(annotations).some((key) => CERTIFICATE_ANNOTATION.test(key));
+  return tls.filter(({ secretName }) => asksForCertificates && secretName).map(({ secretName, hosts }) => ({
+    secret: `${namespace}/${secretName}`,
+    names: hosts,
+    isWildcard: hosts.every((host) => host.startsWith('*')),
+  }));
 }

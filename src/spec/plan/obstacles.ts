@@ -1,20 +1,24 @@
 import { Settings } from '../../analysis/routers/ingress-settings';
 import { restrictionsIn } from '../../ingress/restrictions';
 import { HAPROXY_ANNOTATION, isOffAnyway } from '../../routes/target';
-import { Conversion } from '../import/ingress/convert';
+import { Conversion, RouteProps } from '../import/ingress/convert';
 import { quoted } from '../import/ingress/findings';
 import { TUNING } from '../import/ingress/setting-names';
 import { backendsOf } from '../import/ingress/source-ingress';
 
 const KEEPS_OUT = /\b(?:deny|reject|auth|tarpit|silent-drop|return|lua\.\w+|send-spoe-group)\b/;
-const NO_RESTRICTIONS = 'Gateway API has no way to restrict who gets in. Enforce that elsewhere and remove the setting, or keep the app on the Ingress.';
+const NO_RESTRICTIONS = 'Gateway API has no way to restrict who gets in. '
+  + 'Enforce that elsewhere and remove the setting, or keep the app on the Ingress.';
+const NO_SUCH_REWRITE = 'Gateway API can replace the whole path, or the prefix that matched, as in "^/api/?(.*) /\\1". '
+  + 'This rewrite is neither.';
 
 /** Why an Ingress cannot move, whatever the others do and whichever Gateway it is. */
 export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Settings): string[] {
   const nameOf = (key: string): string => key.replace(HAPROXY_ANNOTATION, '');
   const restrictions = restrictionsIn(ingress.annotations).filter((key) => HAPROXY_ANNOTATION.test(key));
-  const verbatim = routes
-    .flatMap(({ annotations = {}, tls }) => Object.keys(annotations).filter((key) => !isOffAnyway(key, annotations[key], tls !== undefined)))
+  const keysInEffect = ({ annotations = {}, tls }: RouteProps): string[] =>
+    Object.keys(annotations).filter((key) => !isOffAnyway(key, annotations[key], tls !== undefined));
+  const verbatim = routes.flatMap(keysInEffect)
     .filter((key) => HAPROXY_ANNOTATION.test(key) && !restrictions.includes(key) && !nameOf(key).startsWith('auth-'));
   const tuning = verbatim.filter((key) => TUNING.test(nameOf(key)));
   const rewrites = verbatim.filter((key) => nameOf(key) === 'path-rewrite');
@@ -25,7 +29,7 @@ export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Se
   return [...new Set([
     ...about(restrictions, NO_RESTRICTIONS),
     ...about(classRestrictions(config), `That holds for every Ingress. ${NO_RESTRICTIONS}`, "The controller's ConfigMap"),
-    ...about(rewrites, 'Gateway API can replace the whole path, or the prefix that matched, as in "^/api/?(.*) /\\1". This rewrite is neither.'),
+    ...about(rewrites, NO_SUCH_REWRITE),
     ...about(tuning, 'No standard field tunes a backend so. Remove it, or move it to the Service, where it holds until the cutover.'),
     ...about(others, 'Only the ingress controller reads that. Replace it, or keep the app on the Ingress.'),
     ...backendsOf(ingress).flatMap(({ service, settings, manifest }) => [

@@ -15,7 +15,7 @@ import { Routing } from '../../analysis/routing';
 import { groupBy } from '../../core/collections';
 import { UserError } from '../../core/user-error';
 import { MigrationStage } from '../../migration/migration-props';
-import { asSpec, synthImported } from '../import/imported';
+import { asSpec } from '../import/imported';
 import { routingAfterApplying } from '../import/ingress/applied';
 import { Conversion, keptWhole } from '../import/ingress/convert';
 import { byIngress, entriesOf, notAnIngress } from '../import/ingress/entries';
@@ -23,9 +23,10 @@ import { quoted } from '../import/ingress/findings';
 import { classSettingsOf } from '../import/ingress/setting-names';
 import { SourceIngress } from '../import/ingress/source-ingress';
 import { defaultNamespaceOf, IngressImportOptions, Survey, surveyIngresses } from '../import/ingress/survey';
-import { Trial, trySynth } from '../import/trial';
+import { synthImported, Trial, trySynth } from '../import/trial';
 
 const SPEC_HEADER = '# The stages were synthesized from this. Copy it before you edit it: the next "migrate plan" replaces it.\n';
+const NO_SHARED_PORT = 'HAProxy Unified Gateway cannot pass TLS through on the port that has HTTPS. Give the app a Gateway of its own.';
 const RESULTS = { 'same': 'complete', 'different': 'findings', 'not-proven': 'not-proven' } as const;
 
 export interface PlanOptions extends IngressImportOptions, GatewayOptions {
@@ -37,7 +38,7 @@ export interface PlanOptions extends IngressImportOptions, GatewayOptions {
   readonly accepted?: string[];
 }
 
-export interface Plan {
+interface Plan {
   readonly result: 'complete' | 'findings' | 'not-proven';
   readonly apps: PlannedApp[];
   readonly findings: Finding[];
@@ -106,22 +107,13 @@ function settle(
   props: Omit<StagedSpecProps, 'holds'>, untouched: SourceIngress[], router: IngressRouter,
 ): { spec: StagedSpec; cutover: Trial } {
   const { conversions, gateway } = props;
-  const config = classSettingsOf(router);
   const own = new Map<SourceIngress, Hold>(untouched.map((ingress) => [ingress, { status: 'held', reasons: [] }]));
-  const hold = ({ ingress }: Conversion, reasons: string[]): unknown => reasons.length > 0 && own.set(ingress, { status: 'held', reasons });
-  for (const conversion of conversions.filter((one) => !servesNothing(one))) {
-    const { ingress: { className }, routes } = conversion;
-    const needsOwnPort = gateway.isHug && router.certificates.size > 0 && routes.some(({ tls }) => tls?.passthrough);
-    if (className !== router.name) {
-      // Classes often keep the private apart from the public.
-      hold(conversion, [`Its class is "${className}", which has an address of its own. Plan it apart, with --class and --gateway.`]);
-      continue;
+  const hold = ({ ingress }: Conversion, reasons: string[]): void => {
+    if (reasons.length > 0) {
+      own.set(ingress, { status: 'held', reasons });
     }
-    hold(conversion, [
-      ...obstaclesTo(conversion, config),
-      ...needsOwnPort ? ['HAProxy Unified Gateway cannot pass TLS through on the port that has HTTPS. Give the app a Gateway of its own.'] : [],
-    ]);
-  }
+  };
+  conversions.filter((one) => !servesNothing(one)).forEach((one) => hold(one, reasonsToHold(one, gateway, router)));
 
   for (;;) {
     const spec = new StagedSpec({ ...props, holds: withDependants(own, [...conversions.map(({ ingress }) => ingress), ...untouched]) });
@@ -139,6 +131,17 @@ function settle(
     }
     culprits.forEach((conversion) => hold(conversion, refused.get(conversion) ?? refused.get(undefined)!));
   }
+}
+
+/** Those that show without synthesis. */
+function reasonsToHold(conversion: Conversion, gateway: TargetGateway, router: IngressRouter): string[] {
+  const { ingress: { className }, routes } = conversion;
+  if (className !== router.name) {
+    // Classes often keep the private apart from the public.
+    return [`Its class is "${className}", which has an address of its own. Plan it apart, with --class and --gateway.`];
+  }
+  const needsOwnPort = gateway.isHug && router.certificates.size > 0 && routes.some(({ tls }) => tls?.passthrough);
+  return [...obstaclesTo(conversion, classSettingsOf(router)), ...needsOwnPort ? [NO_SHARED_PORT] : []];
 }
 
 /** Such an Ingress only puts its hosts into DNS. It has no traffic to hold back. */
@@ -161,7 +164,7 @@ function plannedApp(conversion: Conversion, hold: Hold | undefined): PlannedApp 
 }
 
 function filesAt(stage: MigrationStage, spec: StagedSpec, trial: Trial | undefined): Map<string, Buffer> {
-  const files = trial?.files ?? synthImported(spec.chartsAt(stage), () => {});
+  const { files } = trial ?? synthImported(spec.chartsAt(stage));
   // The first stage needs none of Gateway API in the cluster.
   const isWanted = (name: string): boolean => stage !== MigrationStage.INGRESS || name !== `${spec.gatewayChart}.k8s.yaml`;
   return new Map([...files].filter(([name]) => isWanted(name)).map(([name, bytes]) => [`${FOLDERS[stage]}/${name}`, bytes]));
@@ -172,13 +175,16 @@ function routingAt(stage: MigrationStage, files: Map<string, Buffer>, spec: Stag
   const { routed, moving, props: { gateway } } = spec;
   const pruned = new Set(stage === MigrationStage.GATEWAY ? moving.map(({ ingress }) => ingress.manifest) : []);
   const others = new Inventory(inventory.manifests.filter((manifest) => !pruned.has(manifest)), defaultNamespaceOf(inventory));
-  const asAsked = gateway.declaration(routed, { allowedNamespaces: { allNamespaces: true } });
-  const assumed = gateway.isOwn || gateway.manifest ? [] : trySynth([{ chart: { name: 'assumed-gateway' }, constructs: [asAsked] }]).files;
+  const asAsked = (): Map<string, Buffer> => {
+    const declaration = gateway.declaration(routed, { allowedNamespaces: { allNamespaces: true } });
+    return trySynth([{ chart: { name: 'assumed-gateway' }, constructs: [declaration] }]).files;
+  };
+  const assumed = gateway.isOwn || gateway.manifest ? [] : asAsked();
   return routingAfterApplying(others, new Map([...assumed, ...files]), { hug: gateway.isHug });
 }
 
 /** The Ingresses that the first stage changes, in a form that can be applied again. An export cannot. */
 function originalOf(routed: Conversion[]): [string, Buffer][] {
   const charts = chartsByNamespace(routed, ({ ingress }) => entriesOf(keptWhole(ingress, []), ''));
-  return charts.length > 0 ? [[ORIGINAL_FILE, Buffer.from([...synthImported(charts).values()].join('---\n'))]] : [];
+  return charts.length > 0 ? [[ORIGINAL_FILE, Buffer.from([...synthImported(charts).files.values()].join('---\n'))]] : [];
 }

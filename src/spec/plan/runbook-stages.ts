@@ -1,6 +1,7 @@
 import { hostsOf } from './holds';
 import { fenced, table, text } from './markdown';
 import { StagedSpec } from './staged-spec';
+import { TargetGateway } from './target-gateway';
 import { KubeObject } from '../../analysis/manifests';
 import { Inventory } from '../../analysis/routers/inventory';
 import { groupBy, sortedUnique } from '../../core/collections';
@@ -11,9 +12,14 @@ import { STAGE_LABEL } from '../../migration/markers';
 import { MigrationStage } from '../../migration/migration-props';
 import { CERT_MANAGER_GROUP, ROUTE_LABEL, Solver, SOLVER_LABEL } from '../../routes/labels';
 import { ANY_HOST } from '../../routes/model';
-import { Conversion } from '../import/ingress/convert';
+import { Conversion, MOST_IN_NAME } from '../import/ingress/convert';
 
-export const FOLDERS: Record<MigrationStage, string> = { ingress: '1-ingress', dual: '2-dual', cutover: '3-cutover', gateway: '4-gateway' };
+export const FOLDERS: Record<MigrationStage, string> = {
+  ingress: '1-ingress',
+  dual: '2-dual',
+  cutover: '3-cutover',
+  gateway: '4-gateway',
+};
 export const ORIGINAL_FILE = 'original.k8s.yaml';
 
 export interface StagesProps {
@@ -27,11 +33,14 @@ export interface StagesProps {
 /** The part of the runbook that has the commands. Every name in them has passed synthesis, so none needs quoting. */
 export class RunbookStages {
   private readonly spec: StagedSpec;
+  private readonly gateway: TargetGateway;
   /** Those that the first stage takes over, for apps that move. */
   private readonly certificates: KubeObject[];
 
   constructor(private readonly props: StagesProps) {
-    const { moving } = this.spec = props.spec;
+    this.spec = props.spec;
+    this.gateway = props.spec.props.gateway;
+    const { moving } = props.spec;
     const secrets = new Set(moving.flatMap(({ ingress }) => ingress.tls.map(({ secretName }) => `${ingress.namespace}/${secretName}`)));
     this.certificates = props.first.all(CERT_MANAGER_GROUP, 'Certificate').map(({ object }) => object)
       .filter((object) => secrets.has(props.first.nameOf(object)) && object.metadata.ownerReferences === null);
@@ -69,7 +78,9 @@ export class RunbookStages {
         `kubectl get gateway -n ${this.gateway.namespace} ${this.gateway.name} -o jsonpath='{.status.addresses[*].value}'`,
       ]),
       ...step('Verify, when DNS has moved', [...renew, ...this.verify(CUTOVER)]),
-      ...step(this.spec.externalDns ? 'Roll back' : 'Roll back, and point DNS at the ingress controller again', [apply(DUAL), ...this.verify(DUAL)]),
+      ...step(this.spec.externalDns ? 'Roll back' : 'Roll back, and point DNS at the ingress controller again', [
+        apply(DUAL), ...this.verify(DUAL),
+      ]),
 
       '## 4. Gateway',
       'Start when the ingress controller\'s metrics show no more requests for these hosts.',
@@ -78,10 +89,6 @@ export class RunbookStages {
       ...step('Only when that passes, delete the Ingresses, unless Argo CD prunes them', this.deleteBy(this.spec.moving, 'ingress')),
       ...step('Roll back', [apply(CUTOVER), ...this.verify(CUTOVER)]),
     ];
-  }
-
-  private get gateway(): StagedSpec['props']['gateway'] {
-    return this.spec.props.gateway;
   }
 
   private prerequisites(): string[] {
@@ -93,8 +100,8 @@ export class RunbookStages {
     const implementation = gateway.isHug ? 'HAProxy Unified Gateway 1.0'
       : 'an implementation that follows the specification; for HAProxy Unified Gateway 1.0, plan again with `--hug`';
     return [
-      'Run the commands in this folder. Never skip a stage, and go on only when `migrate verify` exits with 0. Whatever applies the Ingresses '
-        + 'today, such as Helm or Argo CD, must stop doing so without deleting them.',
+      'Run the commands in this folder. Never skip a stage, and go on only when `migrate verify` exits with 0. '
+        + 'Whatever applies the Ingresses today, such as Helm or Argo CD, must stop doing so without deleting them.',
       ...this.props.hasConfigMap ? []
         : ['The controller\'s ConfigMap was not in the files. If it has settings, plan again with it: they hold for every Ingress.'],
       ...gateway.isOwn ? [
@@ -119,9 +126,9 @@ export class RunbookStages {
       .map(({ metadata, spec: { issuerRef: { kind, name: issuer } } }) =>
         (kind === 'ClusterIssuer' ? `clusterissuer ${issuer}` : `issuer -n ${metadata.namespace} ${issuer}`)));
     return issuers.length === 0 ? [] : [
-      'Restart cert-manager with `--enable-gateway-api`, after the CRDs are there. Then give each issuer that uses HTTP-01 a second solver, which '
-        + 'takes over at the cutover. Without it, renewals stop. If its first solver has `dnsNames` or `dnsZones`, repeat them. Where the issuer is '
-        + 'in Git, make the change there.',
+      'Restart cert-manager with `--enable-gateway-api`, after the CRDs are there. '
+        + 'Then give each issuer that uses HTTP-01 a second solver, which takes over at the cutover. Without it, renewals stop. '
+        + 'If its first solver has `dnsNames` or `dnsZones`, repeat them. Where the issuer is in Git, make the change there.',
       fenced('sh', issuers.map((issuer) => `kubectl patch ${issuer} --type=json -p '${patch}'`)),
     ];
   }
@@ -132,7 +139,8 @@ export class RunbookStages {
     const byDns = this.spec.externalDns
       ? `external-dns moves the records that it owns. Point any others at the Gateway's address yourself. The hosts are: ${named}.`
       : `Lower the TTL a day before. After applying, point these hosts, and no host that is held back, at the Gateway's address: ${named}.`;
-    const others = 'Move every other name that leads to the ingress controller too. DNS cannot show that, so add `--assume-moved` to `verify`.';
+    const others = 'Move every other name that leads to the ingress controller too. '
+      + 'DNS cannot show that, so add `--assume-moved` to `verify`.';
     return [...named ? [byDns] : [], ...hosts.includes(ANY_HOST) ? [others] : []].join(' ') || 'No host moves yet.';
   }
 
@@ -143,8 +151,10 @@ export class RunbookStages {
     if (moving.length === 0) {
       return ['cdk8s-haproxy migrate verify    # blocks, since every app waits for one that is held back'];
     }
-    return routed.length === moving.length ? [command]
-      : routesByNamespace(moving).map(([namespace, names]) => `${command} -n ${namespace} ${names.map((name) => `--app ${name}`).join(' ')}`);
+    if (routed.length === moving.length) {
+      return [command];
+    }
+    return routesByNamespace(moving).map(([namespace, names]) => `${command} -n ${namespace} --app ${names.join(' --app ')}`);
   }
 
   private routeKinds(): string {
@@ -161,8 +171,10 @@ export class RunbookStages {
     const { before, first } = this.props;
     const added = first.all('networking.k8s.io', 'Ingress').map(({ object }) => object)
       .filter((object) => !before.find('Ingress', first.namespaceOf(object), object.metadata.name));
-    return groupBy(added, (object) => first.namespaceOf(object))
-      .map((objects) => `kubectl delete ingress -n ${first.namespaceOf(objects[0])} ${objects.map(({ metadata }) => metadata.name).join(' ')}`);
+    return groupBy(added, (object) => first.namespaceOf(object)).map((objects) => {
+      const names = objects.map(({ metadata }) => metadata.name);
+      return `kubectl delete ingress -n ${first.namespaceOf(objects[0])} ${names.join(' ')}`;
+    });
   }
 }
 
@@ -172,7 +184,7 @@ function apply(stage: MigrationStage): string {
 
 /** As their labels name them. */
 function routesByNamespace(apps: Conversion[]): [string, string[]][] {
-  const labelsOf = ({ routes }: Conversion): string[] => routes.map(({ name }) => fitName(name, 63));
+  const labelsOf = ({ routes }: Conversion): string[] => routes.map(({ name }) => fitName(name, MOST_IN_NAME));
   return groupBy(apps, ({ ingress }) => ingress.namespace)
     .map((members) => [members[0].ingress.namespace, sortedUnique(members.flatMap(labelsOf))]);
 }

@@ -22,7 +22,7 @@ export interface PlannedApp {
   readonly reasons: string[];
 }
 
-export interface RunbookProps extends StagesProps {
+interface RunbookProps extends StagesProps {
   readonly apps: PlannedApp[];
   readonly findings: Finding[];
   readonly report: Report;
@@ -58,8 +58,9 @@ export function runbookOf(props: RunbookProps): string {
       ]).join('\n'),
     ],
     '## Routing differences',
-    'Today\'s routing beside that of the first stage and of the last, for clients that follow DNS. A difference on the Gateway starts with the '
-      + 'cutover. To accept one, put its ID on a line of a file, and plan again with `--accept`.',
+    'Today\'s routing beside that of the first stage and of the last, for clients that follow DNS. '
+      + 'A difference on the Gateway starts with the cutover. '
+      + 'To accept one, put its ID on a line of a file, and plan again with `--accept`.',
     asMarkdown(report),
     ...findings.length > 0 ? ['## Findings', findingLines.join('\n')] : [],
     ...spec.routed.length > 0 ? new RunbookStages(props).sections()
@@ -76,17 +77,18 @@ function titleOf({ namespace, name }: PlannedApp): string {
 
 /** Its labels are checked names, so none needs escaping. */
 function diagramOf({ apps, spec: { props: { className, gateway } } }: RunbookProps): string {
+  const arrowsTo = {
+    gateway: [
+      `  clients -- "from the cutover" --> gateway["Gateway ${gateway.namespace}/${gateway.name}"]`,
+      '  clients -. "until the cutover" .-> ingress',
+    ],
+    ingress: ['  clients -- "in every stage" --> ingress'],
+  };
   const sides = groupBy(apps.filter(({ status }) => status !== 'idle'), ({ status }) => String(status === 'moves')).flatMap((members) => {
     const side = members[0].status === 'moves' ? 'gateway' : 'ingress';
-    const labels = members.slice(0, MOST_IN_DIAGRAM).map(titleOf);
-    return [
-      ...side === 'gateway' ? [
-        `  clients -- "from the cutover" --> gateway["Gateway ${gateway.namespace}/${gateway.name}"]`,
-        '  clients -. "until the cutover" .-> ingress',
-      ] : ['  clients -- "in every stage" --> ingress'],
-      ...[...labels, ...members.length > labels.length ? [`${members.length - labels.length} more`] : []]
-        .map((label, index) => `  ${side} --> ${side}${index}(["${label}"])`),
-    ];
+    const more = members.length - MOST_IN_DIAGRAM;
+    const labels = [...members.slice(0, MOST_IN_DIAGRAM).map(titleOf), ...more > 0 ? [`${more} more`] : []];
+    return [...arrowsTo[side], ...labels.map((label, index) => `  ${side} --> ${side}${index}(["${label}"])`)];
   });
   return fenced('mermaid', ['flowchart LR', '  clients(("Clients"))', `  ingress["Ingress class ${className}"]`, ...sides]);
 }

@@ -26,6 +26,9 @@ export class StagedSpec {
   public readonly externalDns: boolean;
   public readonly gatewayChart: string;
 
+  /** These are the same at every stage. */
+  private readonly appCharts: ImportedChart[];
+
   constructor(public readonly props: StagedSpecProps) {
     const { conversions, holds } = props;
     this.routed = conversions.filter(({ ingress, routes }) => routes.length > 0 && holds.get(ingress)?.status !== 'held');
@@ -33,19 +36,18 @@ export class StagedSpec {
     this.externalDns = props.externalDns
       ?? this.moving.some(({ ingress }) => Object.keys(ingress.annotations).some((key) => DNS_ANNOTATION.test(key)));
     this.gatewayChart = unusedName('gateway', new Set(conversions.map(({ ingress }) => ingress.namespace)));
-  }
-
-  public chartsAt(stage: MigrationStage): ImportedChart[] {
-    const { conversions, holds } = this.props;
-    const entriesFor = (conversion: Conversion): ImportedConstruct[] => {
+    this.appCharts = chartsByNamespace(conversions, (conversion) => {
       const hold = holds.get(conversion.ingress);
       const via = hold ? 'Waiting' : 'Migration';
       return entriesOf(hold?.status === 'held' ? keptWhole(conversion.ingress, hold.reasons) : conversion, via);
-    };
-    return [
-      ...this.routed.length > 0 ? [{ chart: { name: this.gatewayChart }, constructs: this.sharedEntriesAt(stage) }] : [],
-      ...chartsByNamespace(conversions, entriesFor),
-    ];
+    });
+  }
+
+  public chartsAt(stage: MigrationStage): ImportedChart[] {
+    if (this.routed.length === 0) {
+      return this.appCharts;
+    }
+    return [{ chart: { name: this.gatewayChart }, constructs: this.sharedEntriesAt(stage) }, ...this.appCharts];
   }
 
   private sharedEntriesAt(stage: MigrationStage): ImportedConstruct[] {

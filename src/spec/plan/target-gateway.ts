@@ -6,10 +6,9 @@ import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { GatewayListener, GatewayProfile, ListenerProtocol } from '../../gateway/gateway-props';
 import { MOST_LISTENERS } from '../../gateway/listeners';
 import { HUG_CONTROLLER_NAME } from '../../gateway/profile';
-import { ImportedConstruct } from '../import/imported';
+import { defined, ImportedConstruct } from '../import/imported';
 import { Conversion } from '../import/ingress/convert';
 import { classSettingsOf } from '../import/ingress/setting-names';
-import { defined } from '../import/ingress/source-ingress';
 
 const DEFAULT_GATEWAY = 'gateway-system/platform';
 const DEFAULT_GATEWAY_CLASS = 'haproxy';

@@ -195,6 +195,12 @@ test.each([
   'http-check send hdr Authorization "Basic hunter"',
   'tcp-check send AUTH\\ hunter\\r\\n',
   'dynamic-cookie-key hunter',
+  'http-request deny unless { hdr(x-auth) hunter }',
+  'http-request deny unless { url_param(key) hunter }',
+  'http-request set-header X-Shared-Key hunter',
+  'http-request set-header Cookie "JSESSIONID=hunter"',
+  'http-request set-query key=hunter',
+  'option httpchk GET / HTTP/1.1\\r\\nX-Api-Key:\\ hunter',
 ])('the secret in %s is left out', (line) => {
   const { spec, findings, linesWith } = imported(configOf([A], { backend: [line, 'server one 192.0.2.1:80'] }));
   expect(spec + JSON.stringify(findings)).not.toContain('hunter');
@@ -206,6 +212,9 @@ test.each([
   'http-request set-var(txn.token) http_auth_bearer',
   'http-request set-header X-Token %[var(txn.token)]',
   'http-request set-header X-Bypass yes',
+  'http-request set-header X-Cache-Key home',
+  'http-request set-header X-Auth-User guest',
+  'http-request deny unless { hdr_sub(cookie) JSESSIONID= }',
   'http-request deny unless { var(txn.token),jwt_verify(RS256,"/etc/haproxy/public.pem") -m int 1 }',
 ])('%s has no secret', (line) => {
   expect(imported(configOf([A], { backend: [line, 'server one 192.0.2.1:80'] })).linesWith('secret-removed')).toEqual([]);

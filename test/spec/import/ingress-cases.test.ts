@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'fs';
 import { join } from 'path';
-import { synthImported } from '../../../src/spec/import/imported';
+import { synthImported } from '../../../src/spec/import/trial';
 import { asTypeScript } from '../../../src/spec/import/typescript';
 import { CASES, imported } from '../../support/ingresses';
 import { schemaErrors } from '../../support/spec';
@@ -34,7 +34,7 @@ test.each(NAMES)('%s gives a valid spec that adopts its Ingresses and reroutes n
 test('as TypeScript, each compiles and gives the same bytes', () => {
   const cases = NAMES.filter((name) => !name.startsWith('more-than')).flatMap((name) =>
     imported(name).charts.map(({ chart, constructs }) => ({ chart: { ...chart, name: `${name}-${chart.name}`, cluster: name }, constructs })));
-  const expected = Object.fromEntries([...synthImported(cases, () => {})].map(([name, bytes]) => [name, bytes.toString()]));
+  const expected = Object.fromEntries([...synthImported(cases).files].map(([name, bytes]) => [name, bytes.toString()]));
   expect(runApps({ cases: asTypeScript(cases) }).cases).toEqual(expected);
 }, 120_000);
 

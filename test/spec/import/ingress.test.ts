@@ -79,6 +79,21 @@ test("other tools' annotations stay as text, and another controller's restrictio
   expect(said).toMatch(/auth-url", which the HAProxy controller does not read.* even if it is a restriction/);
 });
 
+test.each<[object, boolean]>([
+  [{ 'request-set-header': 'X-Env prod\nAuthorization "Bearer hunter"' }, true],
+  [{ 'backend-config-snippet': 'http-request deny unless { hdr(x-api-key) hunter }' }, true],
+  [{ 'request-set-header': 'X-Env prod\nX-Token %[var(txn.token)]' }, false],
+  [{ 'auth-type': 'basic-auth', 'auth-secret': 'passwords' }, false],
+])('whether %j copies a secret is said, without the secret', (settings, isSecret) => {
+  const { said } = withSettings(settings);
+  expect([said.includes('may have a secret'), said.includes('hunter')]).toEqual([isSecret, false]);
+});
+
+test.each([{ kind: 'ingress' }, { apiVersion: 'networking/v1' }])('an Ingress with %j is not passed over in silence', (slip) => {
+  const { said } = imported([ingress('web', [HOST]), { ...ingress('admin', ['b.example.com']), ...slip }]);
+  expect(said).toMatch(/^warning: Ingress apps\/admin is skipped: it is .*, and not "Ingress" of "networking.k8s.io\/v1"/);
+});
+
 test('a new name takes no other Ingress over, and one Ingress asks for each Certificate', () => {
   const hosts = [HOST, 'b.example.com'];
   const web = ingress('web', [HOST, 'b.example.com/b'], { 'cert-manager.io/cluster-issuer': 'acme' }, { tls: [{ hosts, secretName: 'tls' }] });

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'fs';
 import { join } from 'path';
 import * as fc from 'fast-check';
 import { parseAllDocuments } from 'yaml';
-import { ImportedChart, synthImported } from '../../../src/spec/import/imported';
+import { ImportedChart } from '../../../src/spec/import/imported';
+import { synthImported } from '../../../src/spec/import/trial';
 import { asTypeScript } from '../../../src/spec/import/typescript';
 import { runApps } from '../../support/typescript';
 
@@ -27,7 +28,7 @@ const odd: ImportedChart[] = ['app', '1st'].map((name) => ({
 
 test("the app compiles, and gives the spec's bytes whatever text it holds", () => {
   const inputs = Object.entries({ odd, ...Object.fromEntries(readdirSync(EXAMPLES).map((name) => [name.replace('.yaml', ''), chartsOf(name)])) });
-  const expected = (charts: ImportedChart[]) => Object.fromEntries([...synthImported(charts)].map(([name, bytes]) => [name, bytes.toString()]));
+  const expected = (charts: ImportedChart[]) => Object.fromEntries([...synthImported(charts).files].map(([name, bytes]) => [name, bytes.toString()]));
   expect(runApps(Object.fromEntries(inputs.map(([name, charts]) => [name, asTypeScript(charts)]))))
     .toEqual(Object.fromEntries(inputs.map(([name, charts]) => [name, expected(charts)])));
 }, 120_000);

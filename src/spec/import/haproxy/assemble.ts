@@ -9,7 +9,7 @@ import { Web } from './web';
 import { freeName } from './words';
 import { nonEmpty } from '../../../core/collections';
 import { begins, HaproxyConfig, Section } from '../../../haproxy-cfg/parse';
-import { ImportedChart, ImportedConstruct } from '../imported';
+import { defined, ImportedChart, ImportedConstruct } from '../imported';
 
 const EDGE_ID = 'Edge';
 const USUAL_HOP_PORT = 8443;
@@ -37,10 +37,18 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
   const translated = new Set([...web?.sections ?? [], ...[...backends].map(({ section }) => section)]);
   const sides = new Sides((web?.https ?? web?.http)?.addresses);
   const taken = new Set([web?.http?.port, web?.https?.port]);
-  const ports = candidates.filter(({ port, addresses, backend }) => !taken.has(port) && !translated.has(backend.section) && sides.admit(addresses)
-    && taken.add(port) && translated.add(backend.section));
-  ports.forEach(({ section }) => translated.add(section));
-  [...web ? [web] : [], ...backends, ...ports, ...ports.map(({ backend }) => backend)].forEach((part) => ledger.add(part.ledger));
+  const ports: TcpPort[] = [];
+  for (const candidate of candidates) {
+    const { section, port, addresses, backend } = candidate;
+    if (!taken.has(port) && !translated.has(backend.section) && sides.admit(addresses)) {
+      ports.push(candidate);
+      taken.add(port);
+      translated.add(section).add(backend.section);
+    }
+  }
+  for (const part of [...web ? [web] : [], ...backends, ...ports, ...ports.map(({ backend }) => backend)]) {
+    ledger.add(part.ledger);
+  }
 
   const isWhole = hasWideBlocks(config);
   const globals = readGlobals(original, isWhole, ledger);
@@ -87,8 +95,7 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
   const appRoutes = routes.map((route) => routeConstruct(route, config, Boolean(web?.http), routeNames));
   const constructs = [{ id: EDGE_ID, kind: 'HaproxyEdge', props }, ...appRoutes];
   noteChanges(original, web, translated, ledger);
-  // JSON drops the props that are not set.
-  return { charts: [{ chart: { name: 'edge' }, constructs: JSON.parse(JSON.stringify(constructs)) }], routes, translated, ledger };
+  return { charts: [{ chart: { name: 'edge' }, constructs: defined(constructs) }], routes, translated, ledger };
 }
 
 function routeConstruct(route: Route, config: HaproxyConfig, servesHttp: boolean, taken: Set<string>): ImportedConstruct {
@@ -112,7 +119,8 @@ function routeConstruct(route: Route, config: HaproxyConfig, servesHttp: boolean
 
 /** A port that the config does not mention, neither as its own nor as a server's. */
 function freePort({ directives }: Original): number {
-  const local = directives.filter(({ words }) => words[0] === 'bind' || words[0] === 'stats' || /^(?:127\.|localhost)/.test(words[2] ?? ''));
+  const local = directives.filter(({ words: [keyword, , address = ''] }) =>
+    keyword === 'bind' || keyword === 'stats' || /^(?:127\.|localhost)/.test(address));
   const used = new Set(local.flatMap(({ words }) => words.join(' ').match(/[0-9]+/g) ?? []).map(Number));
   let port = USUAL_HOP_PORT;
   while (used.has(port)) {

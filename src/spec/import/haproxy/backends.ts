@@ -1,7 +1,7 @@
 import { Ledger, Obstacle, refuseAny } from './ledger';
 import { EDGE_VARIABLES, Original } from './original';
 import { readServers, Servers } from './servers';
-import { says, titleOf } from './words';
+import { linesWith, says, startingWith, titleOf } from './words';
 import { nonEmpty, repeated } from '../../../core/collections';
 import { CONNECT_TIMEOUT_MILLIS } from '../../../edge/backends';
 import { begins, Directive, Section } from '../../../haproxy-cfg/parse';
@@ -10,19 +10,19 @@ import { BACKEND_NAME } from '../../../haproxy-cfg/write';
 import { HeaderChanges } from '../../../routes/rule-props';
 
 /** What means the same in a section that the edge writes. `use-server` does not: the servers get other names. */
-const MOVABLE = new RegExp(`^(?:no )?(?:${[
+const MOVABLE = startingWith(
   'server', 'default-server', 'acl', 'http-request', 'http-response', 'http-after-response', 'redirect', 'tcp-request',
   'tcp-response', 'stick', 'stick-table', 'balance', 'hash-\\S+', 'cookie', 'dynamic-cookie-key', 'option', 'timeout', 'retries',
   'retry-on', 'http-check', 'tcp-check', 'http-reuse', 'compression', 'errorfiles?',
   'errorloc\\d*', 'fullconn', 'description', 'filter', 'log', 'source',
-].join('|')})(?: |$)`);
+);
 const PLAIN_HEADER_RULE = /^http-(?:request|response) (?:(?:set|add)-header [\w.-]+ [!-$&-~](?:[ -$&-~]*[!-$&-~])?|del-header [\w.-]+)$/;
 
 const HOUR = 3_600_000;
 const LONGEST_TIMEOUT = 24 * HOUR;
 
 /** The props of a rule that come from its backend, as a spec has them. */
-export interface RuleSettings extends Servers {
+interface RuleSettings extends Servers {
   readonly timeouts?: { readonly backend: string };
   readonly requestHeaders?: HeaderChanges;
   readonly responseHeaders?: HeaderChanges;
@@ -41,7 +41,7 @@ export function httpBackend(section: Section, hosts: string[], original: Origina
   const lines = movableLines(section, true, original, ledger);
   const knowsHost = !original.rewritesHost && original.hasOneFrontend(section);
   const servers = readServers(take(lines, isServerLine), { hosts, knowsHost }, original, ledger);
-  const wait = parseTime(lines.filter((line) => begins(line, 'timeout', 'server')).at(-1)?.words[2]) ?? 0;
+  const wait = parseTime(linesWith(lines, 'timeout', 'server').at(-1)?.words[2]) ?? 0;
   // Below the time to connect, the prop would shorten that too.
   const hasTimeout = wait >= CONNECT_TIMEOUT_MILLIS && wait <= LONGEST_TIMEOUT;
   ledger.carry(...take(lines, (line) => hasTimeout && begins(line, 'timeout', 'server')));
@@ -59,33 +59,34 @@ export function tcpBackend(section: Section, frontend: Section, original: Origin
   const idle = original.timeout(section, 'tunnel')
     ?? Math.min(original.timeout(frontend, 'client') ?? Infinity, original.timeout(section, 'server') ?? Infinity);
   if (idle < 1000 || idle > LONGEST_TIMEOUT) {
-    throw new Obstacle(section.header, `${titleOf(section)} lets a connection be silent for under a second, or for over a day`);
+    throw new Obstacle(`${titleOf(section)} lets a connection be silent for under a second, or for over a day`);
   }
   ledger.carry(...take(lines, (line) => says(line, /^timeout (?:server|tunnel) /)));
-  const usual = parseTime(original.shared.filter((line) => begins(line, 'timeout', 'tunnel')).at(-1)?.words[2]) ?? HOUR;
+  const usual = parseTime(linesWith(original.shared, 'timeout', 'tunnel').at(-1)?.words[2]) ?? HOUR;
   const rawConfig = nonEmpty(lines.map((line) => original.keep(line, ledger)));
   return { section, ledger, settings: { ...servers, timeouts: idle === usual ? undefined : { backend: formatTime(idle) }, rawConfig } };
 }
 
 function movableLines(section: Section, isHttp: boolean, original: Original, ledger: Ledger): Directive[] {
-  if (original.isHttp(section) !== isHttp || !BACKEND_NAME.accepts(section.name) || !section.directives.some((line) => begins(line, 'server'))) {
-    throw new Obstacle(section.header, `${titleOf(section)} has no server, another mode, or a name that a rule cannot have`);
+  const hasServer = linesWith(section.directives, 'server').length > 0;
+  if (!hasServer || original.isHttp(section) !== isHttp || !BACKEND_NAME.accepts(section.name)) {
+    throw new Obstacle(`${titleOf(section)} has no server, another mode, or a name that a rule cannot have`);
   }
   // The frontend half of a listen section is for the caller to judge.
   const lines = original.linesOf(section, 'backend', ledger)
     .filter((line) => section.keyword !== 'listen' || !says(line, /^(?:bind|timeout client) /));
   refuseAny(lines, (line) => line.conditional || !says(line, MOVABLE) || says(line, EDGE_VARIABLES), "cannot move into a rule's backend");
   if (original.serverReferences.has(section.name)) {
-    throw new Obstacle(section.header, `a line names a server of ${titleOf(section)}, and the edge names servers by their addresses`);
+    throw new Obstacle(`a line names a server of ${titleOf(section)}, and the edge names servers by their addresses`);
   }
-  const balances = lines.filter((line) => begins(line, 'balance'));
+  const balances = linesWith(lines, 'balance');
   ledger.carry(...take(lines, (line) => balances.includes(line) && (line !== balances.at(-1) || line.words[1] === 'roundrobin')));
   return lines;
 }
 
 /** Props have an order of their own, so the rules become props only if they are all plain and touch different headers. */
 function takeHeaderChanges(lines: Directive[], keyword: string, ledger: Ledger): HeaderChanges | undefined {
-  const rules = lines.filter((line) => begins(line, keyword));
+  const rules = linesWith(lines, keyword);
   const names = rules.map(({ words }) => words[2]?.toLowerCase());
   const isPlain = (line: Directive): boolean =>
     says(line, PLAIN_HEADER_RULE) && line.words.length <= 4 && !line.usesEnvironment && !line.words[3]?.includes('\\');

@@ -18,14 +18,14 @@ export function readBinding(binds: Directive[], original: Original, ledger: Ledg
     const [, host, port] = /^(?:ipv4@)?\[?(.*?)\]?:([1-9][0-9]{0,4})$/.exec(text) ?? [];
     const address = host === '' || host === '*' ? ANY_IPV4 : host ?? '';
     if (!IP_ADDRESS.accepts(address) || Number(port) > 65535) {
-      throw new Obstacle(bind, `line ${bind.line} binds something other than one port of an IP address`);
+      throw new Obstacle(`line ${bind.line} binds something other than one port of an IP address`);
     }
     ledger.carry(bind);
     // On Linux, "::" takes IPv4 too.
     return { port: Number(port), addresses: address === '::' && !bind.words.includes('v6only') ? [ANY_IPV4, address] : [address] };
   }));
   if (new Set(sockets.map(({ port }) => port)).size > 1) {
-    throw new Obstacle(binds[0], 'it listens on more ports than an edge has for the same traffic');
+    throw new Obstacle('it listens on more ports than an edge has for the same traffic');
   }
   return sockets[0] && { port: sockets[0].port, addresses: sortedUnique(sockets.flatMap(({ addresses }) => addresses)) };
 }
@@ -36,15 +36,17 @@ export function readBindOptions(bind: Directive, ...flags: string[]): string[] {
   for (let index = 2; index < bind.words.length; index++) {
     const [option, value = ''] = bind.words.slice(index);
     if (option === 'crt' && ABSOLUTE_PATH.accepts(value.replace(/\/$/, ''))) {
-      certificates.push(bind.words[++index].replace(/\/$/, ''));
+      certificates.push(value.replace(/\/$/, ''));
+      index++;
     } else if (option === 'name' || (option === 'alpn' && value === 'h2,http/1.1')) {
       index++;
     } else if (![...flags, 'v4v6', 'v6only'].includes(option)) {
-      throw new Obstacle(bind, `the edge's own bind line would not have the same "${option.replace(/[^\w-].*/s, '')}" as line ${bind.line}`);
+      const keyword = option.replace(/[^\w-].*/s, '');
+      throw new Obstacle(`the edge's own bind line would not have the same "${keyword}" as line ${bind.line}`);
     }
   }
-  if (bind.words.includes('ssl') !== certificates.length > 0) {
-    throw new Obstacle(bind, `line ${bind.line} has only one of "ssl" and "crt"`);
+  if (bind.words.includes('ssl') === (certificates.length === 0)) {
+    throw new Obstacle(`line ${bind.line} has only one of "ssl" and "crt"`);
   }
   return certificates;
 }
@@ -60,7 +62,8 @@ function expanded(bind: Directive, { config }: Original, ledger: Ledger): string
     if (setters.length !== 1 || setters[0].conditional) {
       return text;
     }
-    ledger.report(bind, 'fixed-variable', `The edge listens where line ${setters[0].line} says, and the variable ${name} no longer moves it.`);
+    const message = `The edge listens where line ${setters[0].line} says, and the variable ${name} no longer moves it.`;
+    ledger.report(bind, 'fixed-variable', message);
     return setters[0].words[2];
   });
 }

@@ -1,10 +1,12 @@
+import { linesWith } from './words';
 import { conditionStart } from '../../../analysis/haproxy/conditions';
 import { withoutPort } from '../../../analysis/routers/router';
+import { getOrSet } from '../../../core/collections';
 import { ADDRESS_OR_CIDR, HOSTNAME } from '../../../core/formats';
 import { begins, Directive, Section } from '../../../haproxy-cfg/parse';
 
 /** One line of an ACL. */
-export interface Test {
+interface Test {
   readonly subject: 'host' | 'sni' | 'path' | 'source' | 'other';
   /** `str`, `beg` and so on. */
   readonly method: string;
@@ -23,7 +25,7 @@ export interface Term {
   readonly tests: Test[];
 }
 
-export interface Condition {
+interface Condition {
   readonly unless: boolean;
   /** One must hold, in all its terms. A rule with no condition has one, with no terms. */
   readonly alternatives: Term[][];
@@ -44,14 +46,14 @@ export class Acls {
   private readonly conditions = new Map<Directive, Condition>();
 
   constructor(section: Section) {
-    for (const directive of section.directives.filter((line) => begins(line, 'acl'))) {
+    for (const directive of linesWith(section.directives, 'acl')) {
       const [, name, ...words] = directive.words;
       this.tests.set(name, [...this.tests.get(name) ?? [], readTest(words, directive)]);
     }
   }
 
   public conditionOf(directive: Directive): Condition {
-    return this.conditions.get(directive) ?? this.conditions.set(directive, this.read(directive)).get(directive)!;
+    return getOrSet(this.conditions, directive, () => this.read(directive));
   }
 
   public namesIn(directive: Directive): string[] {
@@ -81,7 +83,8 @@ export class Acls {
    */
   public dependsOnSpelling(directive: Directive, host: string, widened: Term[] = []): boolean {
     const { unless } = this.conditionOf(directive);
-    const exempts = ({ negated }: Term): boolean => negated !== unless || directive.words.includes('allow') || directive.words.includes('accept');
+    const letsThrough = directive.words.includes('allow') || directive.words.includes('accept');
+    const exempts = ({ negated }: Term): boolean => negated !== unless || letsThrough;
     return this.termsIn(directive).some((term) => term.tests.some((test) =>
       test.readsHost && (test.subject !== 'host' || exempts(term) || (!widened.includes(term) && mayMatch(test, host)))));
   }
@@ -107,8 +110,10 @@ export class Acls {
         alternatives.push([]);
       } else if (word === '{') {
         const end = words.includes('}', index) ? words.indexOf('}', index) : words.length;
-        alternatives.at(-1)!.push({ braces: [offset + index, offset + end], negated, tests: [readTest(words.slice(index + 1, end), directive)] });
-        [index, negated] = [end, false];
+        const tests = [readTest(words.slice(index + 1, end), directive)];
+        alternatives.at(-1)!.push({ braces: [offset + index, offset + end], negated, tests });
+        index = end;
+        negated = false;
       } else if (word) {
         alternatives.at(-1)!.push({ name: word, negated, tests: this.tests.get(word) ?? [] });
         negated = false;
@@ -128,7 +133,8 @@ function exactValues({ tests }: Term, subject: Test['subject']): string[] | unde
 export function hostsOf(term: Term): string[] | undefined {
   const values = term.negated ? undefined : exactValues(term, 'host')?.map((value) => value.toLowerCase());
   const names = new Set(values?.filter((value) => HOSTNAME.accepts(value)));
-  return term.tests.every(({ ignoresCase }) => ignoresCase) && values?.every((value) => names.has(withoutPort(value))) ? [...names] : undefined;
+  const areWholeNames = values?.every((value) => names.has(withoutPort(value)));
+  return areWholeNames && term.tests.every(({ ignoresCase }) => ignoresCase) ? [...names] : undefined;
 }
 
 /** Clients send SNI in lower case, so `-i` makes no difference to a name that is written so. */
@@ -145,7 +151,9 @@ export function sourcesOf(term: Term): string[] | undefined {
 
 function readTest([criterion = '', ...words]: string[], { conditional, usesEnvironment }: Directive): Test {
   const [subject, pattern] = SUBJECTS.find(([, candidate]) => candidate.test(criterion)) ?? [];
-  let [method, hasFlag, isOpaque] = [pattern?.exec(criterion)?.[1] ?? 'str', false, conditional || usesEnvironment];
+  let method = pattern?.exec(criterion)?.[1] ?? 'str';
+  let hasFlag = false;
+  let isOpaque = conditional || usesEnvironment;
   while (words[0]?.startsWith('-')) {
     const flag = words.shift()!;
     if (flag === '--') {
@@ -162,13 +170,15 @@ function readTest([criterion = '', ...words]: string[], { conditional, usesEnvir
 }
 
 function mayMatch({ method, values }: Test, host: string): boolean {
-  const fits: Record<string, ((name: string) => boolean) | undefined> = {
+  const fits: Record<string, (name: string) => boolean> = {
     str: (name) => host === name,
     beg: (name) => host.startsWith(name),
     end: (name) => host.endsWith(name),
     sub: (name) => host.includes(name),
     dom: (name) => host.includes(name.replace(/^\.+/, '')),
   };
-  return values.some((value) => !Object.hasOwn(fits, method)
-    || fits[method]!(withoutPort(value.toLowerCase()).replace(/\.$/, ''))) || method === 'found';
+  if (!Object.hasOwn(fits, method)) {
+    return method === 'found' || values.length > 0;
+  }
+  return values.some((value) => fits[method](withoutPort(value.toLowerCase()).replace(/\.$/, '')));
 }

@@ -10,7 +10,7 @@ const MAP_OR_LIST = /(?<=\s-f[ \t]{1,8}|,map\w{0,16}\(|\s(?:set|del|add)-(?:map|
 const RELATIVE_FILE = /(?:^| )(?:errorfile \d+|lua-load|crt|crt-list|ca-file|crl-file|file|lf-file|config) [\w.][\w./-]*(?: |$)/;
 const GENERATED = [CONFIG_FILE, ROUTES_FILE, CERTIFICATES_FILE, SPOE_FILE];
 
-export interface WithFiles {
+interface WithFiles {
   readonly lines: string[];
   readonly files: Record<string, string>;
 }

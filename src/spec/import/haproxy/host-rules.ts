@@ -55,12 +55,15 @@ export function pathRulesOf(claims: Claim[], fallback: Directive | undefined): P
   const prefixes = [...new Set(['/', ...claims.filter(({ isPrefix }) => isPrefix).map(({ path }) => path)])].sort();
   const exactPaths = [...new Set(claims.map(({ path, isPrefix }) => (isPrefix ? path.slice(0, -1) : path)))].filter(Boolean).sort();
   const kept: { prefix: string; directive?: Directive }[] = [];
-  const backendUnder = (path: string): string | undefined => kept.filter(({ prefix }) => `${path}/`.startsWith(prefix)).at(-1)?.directive?.words[1];
+  const backendUnder = (path: string): string | undefined =>
+    kept.filter(({ prefix }) => `${path}/`.startsWith(prefix)).at(-1)?.directive?.words[1];
 
   for (const prefix of prefixes) {
     // No path has a space, so this one is below the prefix and below nothing longer.
     const directive = winner(`${prefix} `);
-    kept.push(...directive?.words[1] === backendUnder(prefix) ? [] : [{ prefix, directive }]);
+    if (directive?.words[1] !== backendUnder(prefix)) {
+      kept.push({ prefix, directive });
+    }
   }
   const rules = [
     ...exactPaths.filter((path) => winner(path)?.words[1] !== backendUnder(path))
@@ -72,8 +75,10 @@ export function pathRulesOf(claims: Claim[], fallback: Directive | undefined): P
 
 /** `path_beg /api` also takes `/apix`, which no route can say. */
 function pathsOf({ negated, tests }: Term): PathClaim[] | undefined {
-  const fits = tests.every(({ subject, method, ignoresCase, values }) => subject === 'path' && !ignoresCase && values.length > 0
-    && values.every((path) => URL_PATH.accepts(path) && !/[%;*]/.test(path) && (method === 'str' || (method === 'beg' && path.endsWith('/')))));
+  const isPlain = (path: string, method: string): boolean =>
+    URL_PATH.accepts(path) && !/[%;*]/.test(path) && (method === 'str' || (method === 'beg' && path.endsWith('/')));
+  const fits = tests.every(({ subject, method, ignoresCase, values }) =>
+    subject === 'path' && !ignoresCase && values.length > 0 && values.every((path) => isPlain(path, method)));
   return !negated && fits && tests.length > 0
     ? tests.flatMap(({ method, values }) => values.map((path) => ({ path, isPrefix: method === 'beg' })))
     : undefined;

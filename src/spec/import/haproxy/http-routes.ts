@@ -3,7 +3,7 @@ import { Acls, hostsOf, READS_HOST, sourcesOf } from './conditions';
 import { Claim, claimsOf, PathRule, pathRulesOf, takesEveryPath } from './host-rules';
 import { attempt, Obstacle } from './ledger';
 import { Original } from './original';
-import { says } from './words';
+import { linesWith, says } from './words';
 import { memoized } from '../../../analysis/routers/router';
 import { groupBy, nonEmpty } from '../../../core/collections';
 import { begins, Directive, Section } from '../../../haproxy-cfg/parse';
@@ -41,13 +41,18 @@ export class HttpRoutes {
   private readonly obstacleIn = memoized((section: Section | undefined): string | undefined => {
     const result = section?.keyword === 'backend' ? attempt(() => httpBackend(section, [], this.original)) : undefined;
     if (result instanceof Obstacle) {
-      return result.reason;
+      return result.message;
     }
     return result ? undefined : 'it names no backend section';
   });
 
-  constructor(private readonly lines: Directive[], private readonly acls: Acls, private readonly original: Original, readsAccess: boolean) {
-    this.fallback = lines.filter((line) => begins(line, 'default_backend')).at(-1);
+  constructor(
+    private readonly lines: Directive[],
+    private readonly acls: Acls,
+    private readonly original: Original,
+    readsAccess: boolean,
+  ) {
+    this.fallback = linesWith(lines, 'default_backend').at(-1);
     for (const line of lines) {
       const claims = begins(line, 'use_backend') ? claimsOf(line, acls) : undefined;
       const restriction = readsAccess ? restrictionOf(line, acls) : undefined;
@@ -60,7 +65,11 @@ export class HttpRoutes {
         this.reasons.set(line, obstacle!);
       }
     }
-    while (this.giveUpSomeHosts());
+    // A line that is given up may be in the way of other hosts.
+    for (let count = Infinity; this.count < count;) {
+      count = this.count;
+      this.giveUpSomeHosts();
+    }
   }
 
   /** Whether a line has become part of routes. */
@@ -77,17 +86,26 @@ export class HttpRoutes {
   public routes(): Route[] {
     const sites = this.claimsByHost().map((claims) => {
       const { host } = claims[0];
-      const rules = pathRulesOf(claims, this.fallback)!.map(({ directive, ...match }) => ({ match, section: this.original.backendOf(directive)! }));
+      const rules = pathRulesOf(claims, this.fallback)!
+        .map(({ directive, ...match }) => ({ match, section: this.original.backendOf(directive)! }));
       return { host, rules, access: this.accessOf(host) };
     });
-    const uses = groupBy(sites.flatMap(({ host, rules }) => rules.map(({ section }) => ({ host, section }))), ({ section }) => section.name);
-    const backends = new Map(uses.map((same) =>
-      [same[0].section, httpBackend(same[0].section, [...new Set(same.map(({ host }) => host))], this.original)]));
-    return groupBy(sites, ({ rules, access }) => JSON.stringify([access, rules.map(({ match, section }) => [match, section.name])])).map((same) => ({
+    const uses = sites.flatMap(({ host, rules }) => rules.map(({ section }) => ({ host, section })));
+    const backends = new Map(groupBy(uses, ({ section }) => section.name).map((same) => {
+      const [{ section }] = same;
+      return [section, httpBackend(section, [...new Set(same.map(({ host }) => host))], this.original)];
+    }));
+    const alike = groupBy(sites, ({ rules, access }) => JSON.stringify([access, rules.map(({ match, section }) => [match, section.name])]));
+    return alike.map((same) => ({
       hosts: same.map(({ host }) => host),
       access: same[0].access,
       rules: same[0].rules.map(({ match, section }) => ({ ...match, backend: backends.get(section)! })),
     }));
+  }
+
+  /** Of the lines that are part of routes. */
+  private get count(): number {
+    return this.claims.size + this.restrictions.size;
   }
 
   private claimsByHost(): Claim[][] {
@@ -103,20 +121,24 @@ export class HttpRoutes {
     return nonEmpty(own) && { allow: own.find(({ allow }) => allow)?.allow, deny: nonEmpty(own.flatMap(({ deny }) => deny ?? [])) };
   }
 
-  /** A line that is given up may be in the way of other hosts, so this is repeated until nothing changes. */
-  private giveUpSomeHosts(): boolean {
-    const count = this.claims.size + this.restrictions.size;
-    const byHost = this.claimsByHost();
+  private giveUpSomeHosts(): void {
     const staying = this.lines.filter((line) => !this.has(line) && !begins(line, 'acl') && !begins(line, 'default_backend'));
-    const reasons = byHost.map((claims) => this.obstacleFor(claims, staying));
-    const restrictable = new Set(byHost
-      .filter((claims, index) => !reasons[index] && this.restrictionsOn(claims[0].host).length > 0 && this.canRestrict(claims, staying))
-      .map(([{ host }]) => host));
-    [...this.restrictions].filter(([, { hosts }]) => !hosts.every((host) => restrictable.has(host)))
-      .forEach(([line]) => this.restrictions.delete(line));
-    byHost.forEach((claims, index) => claims.filter(({ directive }) => reasons[index] && this.claims.delete(directive))
-      .forEach(({ directive }) => this.reasons.set(directive, reasons[index]!)));
-    return this.claims.size + this.restrictions.size < count;
+    const sites = this.claimsByHost().map((claims) => ({ host: claims[0].host, claims, reason: this.obstacleFor(claims, staying) }));
+    const restrictable = new Set(sites
+      .filter(({ host, claims, reason }) => !reason && this.restrictionsOn(host).length > 0 && this.canRestrict(claims, staying))
+      .map(({ host }) => host));
+    for (const [line, { hosts }] of this.restrictions) {
+      if (!hosts.every((host) => restrictable.has(host))) {
+        this.restrictions.delete(line);
+      }
+    }
+    for (const { claims, reason } of sites) {
+      for (const { directive } of claims) {
+        if (reason && this.claims.delete(directive)) {
+          this.reasons.set(directive, reason);
+        }
+      }
+    }
   }
 
   private obstacleFor(claims: Claim[], staying: Directive[]): string | undefined {
@@ -124,11 +146,12 @@ export class HttpRoutes {
     const { host } = claims[0];
     const settledAt = claims.find(takesEveryPath)?.directive.line ?? Infinity;
     const rules = pathRulesOf(claims, this.fallback);
-    const inTheWay = staying.find((line) => (this.isFallback(line)
-      ? (line.line < settledAt && acls.mayApply(line, host)) || acls.namesPortOf(line, host)
-      : acls.dependsOnSpelling(line, host, acls.hostTermsIn(line))
-        || (begins(line, 'use_backend') && READS_HOST.test(line.words[1] ?? ''))
-        || (!claims.every(takesEveryPath) && says(line, /^http-request (?:\w+-path|normalize-uri)/))));
+    const decidesAfter = (line: Directive): boolean =>
+      (line.line < settledAt && acls.mayApply(line, host)) || acls.namesPortOf(line, host);
+    const decidesBefore = (line: Directive): boolean => acls.dependsOnSpelling(line, host, acls.hostTermsIn(line))
+      || (begins(line, 'use_backend') && READS_HOST.test(line.words[1] ?? ''))
+      || (!claims.every(takesEveryPath) && says(line, /^http-request (?:\w+-path|normalize-uri)/));
+    const inTheWay = staying.find((line) => (this.isFallback(line) ? decidesAfter(line) : decidesBefore(line)));
     if (inTheWay) {
       return `line ${inTheWay.line} also decides about ${host}, and is not part of a route`;
     } else if (!rules) {
@@ -136,8 +159,9 @@ export class HttpRoutes {
     }
     const backends = rules.map(({ directive }) => original.backendOf(directive));
     const unfit = backends.map(this.obstacleIn).find(Boolean);
-    const picky = backends.flatMap((section) => section?.directives.filter((line) => this.aclsOf(section).dependsOnSpelling(line, host)) ?? []);
-    return unfit ?? (picky.length > 0 ? `line ${picky[0].line} depends on how ${host} is spelled` : undefined);
+    const [picky] = backends.flatMap((section) =>
+      section?.directives.filter((line) => this.aclsOf(section).dependsOnSpelling(line, host)) ?? []);
+    return unfit ?? (picky && `line ${picky.line} depends on how ${host} is spelled`);
   }
 
   /** A route's `access` is enforced in its backends, so all the host's requests, and no others, must get that far. */

@@ -3,24 +3,24 @@ import { gatherFiles } from './data-files';
 import { attempt, Fate, Ledger, Obstacle } from './ledger';
 import { Original } from './original';
 import { removeSecrets } from './secrets';
-import { readTcpPort, TcpPort } from './tcp-ports';
+import { readTcpPort } from './tcp-ports';
 import { hasWideBlocks } from './verbatim';
-import { findFlaw, synthDraft } from './verify';
+import { findFlaw } from './verify';
 import { readWeb, Web } from './web';
 import { says, titleOf } from './words';
 import { Finding } from '../../../analysis/checks/finding';
 import { checkConfig } from '../../../analysis/checks/haproxy';
 import { ConfigSource } from '../../../analysis/haproxy/config-source';
 import { HaproxyRouter } from '../../../analysis/haproxy/router';
-import { UserError } from '../../../core/user-error';
 import { SHARED_DEFAULTS } from '../../../edge/names';
 import { HaproxyConfig, isFrontend, parseConfig, Section } from '../../../haproxy-cfg/parse';
 import { Imported } from '../imported';
+import { trySynth } from '../trial';
 
 /** Each try synthesizes and compares the whole config. */
 const MOST_TRIES = 4;
 
-export interface ImportedConfig extends Imported {
+interface ImportedConfig extends Imported {
   /** What has become of each line that says something, by its number. */
   readonly fates: ReadonlyMap<number, Fate>;
   /** The config to compare the result with. It has no secrets, which a diff's example requests would show. */
@@ -53,8 +53,11 @@ function isImportable({ lines, sections }: HaproxyConfig, ledger: Ledger): boole
     ledger.report({ line: 1 }, 'nothing-to-import', message, 'error');
     return false;
   }
-  lines.slice(0, sections[0].header.line - 1).forEach((text, index) => /^\s*[^\s#.]/.test(text)
-    && ledger.report({ line: index + 1 }, 'not-carried', 'This line is in no section, so it is left out. Move it into one.', 'error'));
+  lines.slice(0, sections[0].header.line - 1).forEach((text, index) => {
+    if (/^\s*[^\s#.]/.test(text)) {
+      ledger.report({ line: index + 1 }, 'not-carried', 'This line is in no section, so it is left out. Move it into one.', 'error');
+    }
+  });
   return true;
 }
 
@@ -70,8 +73,7 @@ function translate(source: ConfigSource, ledger: Ledger): Pick<ImportedConfig, '
 
   const reasons = new Map<Section, string>();
   const draft = bestDraft(new Original(config), router, { files, guards }, reasons);
-  const output = draft.translated.size === 0 ? synthDraft(draft) : undefined;
-  if (output instanceof UserError) {
+  if (draft.translated.size === 0 && trySynth(draft.charts).errors.length > 0) {
     const message = 'An edge cannot hold this config: it or a map is too large, or has a private key, a NUL or an overlong line in global.';
     ledger.report({ line: 1 }, 'nothing-to-import', message, 'error');
     return { charts: [], original };
@@ -94,13 +96,14 @@ function bestDraft(original: Original, router: HaproxyRouter, extras: Extras, re
   const each = <T>(sections: Section[], read: (section: Section) => T): T[] => sections.flatMap((section) => {
     const result = attempt(() => read(section));
     if (result instanceof Obstacle) {
-      reasons.set(section, reasons.get(section) ?? result.reason);
+      reasons.set(section, reasons.get(section) ?? result.message);
       return [];
     }
     return [result];
   });
-  const isWeb = (section: Section): boolean => original.isHttp(section) || section.directives.some((line) => says(line, /\breq[._]ssl_sni\b/));
-  const ports: TcpPort[] = each(frontends.filter((section) => !isWeb(section)), (section) => readTcpPort(section, original));
+  const isWeb = (section: Section): boolean =>
+    original.isHttp(section) || section.directives.some((line) => says(line, /\breq[._]ssl_sni\b/));
+  const ports = each(frontends.filter((section) => !isWeb(section)), (section) => readTcpPort(section, original));
   const webs = each(frontends.filter(isWeb), (section) => readWeb(section, original, true));
   const restricted = webs.filter(({ routes }) => routes.some(({ access }) => access)).map(({ sections }) => sections[0]);
   const worth = ({ routes, https }: Web): number => 2 * routes.flatMap(({ hosts }) => hosts).length + Number(https !== undefined);

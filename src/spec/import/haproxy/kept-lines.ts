@@ -1,7 +1,7 @@
 import { Acls, hostsOf, Term } from './conditions';
 import { Ledger } from './ledger';
 import { Original } from './original';
-import { writtenWords } from './words';
+import { linesWith, writtenWords } from './words';
 import { conditionStart } from '../../../analysis/haproxy/conditions';
 import { PRIVATE_SIDE } from '../../../edge/names';
 import { Flag } from '../../../edge/routes-map';
@@ -31,7 +31,7 @@ export class KeptLines {
    */
   public withAcls(lines: Directive[], later: Directive[]): string[] {
     const needed = new Set([...lines, ...later].flatMap((line) => this.acls.namesIn(line)));
-    const declarations = this.section.directives.filter((line) => begins(line, 'acl'));
+    const declarations = linesWith(this.section.directives, 'acl');
     const blocks = this.original.preprocessorLines(this.section);
     this.ledger.carry(...declarations);
     blocks.forEach((line) => this.ledger.keep(line));

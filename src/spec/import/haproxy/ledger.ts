@@ -5,7 +5,7 @@ import { Directive } from '../../../haproxy-cfg/parse';
 export type Fate = 'carried' | 'kept' | 'reported';
 
 /** A finding that knows its line, but not yet its file. */
-export type Note = Omit<Finding, 'source'> & { readonly line: number };
+type Note = Omit<Finding, 'source'> & { readonly line: number };
 
 type Placed = Pick<Directive, 'line'>;
 
@@ -47,12 +47,8 @@ export class Ledger {
   }
 }
 
-/** Why a part of a config cannot become props. The reason completes "It is kept as it is, because ...", and quotes no value. */
-export class Obstacle extends Error {
-  constructor(public readonly at: Placed, public readonly reason: string) {
-    super(reason);
-  }
-}
+/** Why a part of a config cannot become props. The message completes "It is kept as it is, because ...", and quotes no value. */
+export class Obstacle extends Error {}
 
 export function attempt<T>(translate: () => T): T | Obstacle {
   try {
@@ -69,6 +65,6 @@ export function attempt<T>(translate: () => T): T | Obstacle {
 export function refuseAny(directives: Directive[], isInTheWay: (directive: Directive) => boolean, reason: string): void {
   const directive = directives.find(isInTheWay);
   if (directive) {
-    throw new Obstacle(directive, `line ${directive.line} ${reason}`);
+    throw new Obstacle(`line ${directive.line} ${reason}`);
   }
 }

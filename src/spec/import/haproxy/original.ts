@@ -1,38 +1,41 @@
 import { Ledger, Obstacle, refuseAny } from './ledger';
 import { spansOf } from './verbatim';
-import { isPreprocessorLine, says, writtenWords } from './words';
+import { isPreprocessorLine, linesWith, says, startingWith, writtenWords } from './words';
 import { memoized } from '../../../analysis/routers/router';
 import { begins, Directive, HaproxyConfig, isProxy, Section } from '../../../haproxy-cfg/parse';
 import { parseTime } from '../../../haproxy-cfg/values';
 
-const starts = (...keywords: string[]): RegExp => new RegExp(`^(?:no )?(?:${keywords.join('|')})(?: |$)`);
-
 /** What the edge's own `defaults` say. */
 const IMPLIED = /^(?:mode (?:http|tcp)|log global|option (?:httplog|tcplog|dontlognull))$/;
 /** What may go into the `defaults` that the edge's own proxies, both TCP and HTTP, inherit too. */
-const SHAREABLE = starts(
+const SHAREABLE = startingWith(
   'timeout (?!http-)\\S+', 'retries', 'maxconn', 'fullconn', 'backlog', 'log', 'errorfiles?', 'errorloc\\d*',
   'option (?:redispatch|abortonclose|(?:cli|srv)?tcpka|log-health-checks|log-separate-errors|dontlog-normal|contstats|splice-\\w+)',
   'option (?:http-server-close|http-keep-alive|httpclose)',
 );
-const OF_FRONTENDS = starts(
+const OF_FRONTENDS = startingWith(
   'timeout (?:client|client-fin|http-request|http-keep-alive|tarpit)', 'maxconn', 'backlog', 'log-format(?:-sd)?', 'log-tag',
   'unique-id-\\w+', 'monitor-uri', 'compression',
-  'option (?:httplog|httpslog|tcplog|dontlognull|dontlog-normal|log-separate-errors|logasap|contstats|clitcpka|socket-stats|http-ignore-probes)',
+  'option (?:httplog|httpslog|tcplog|dontlognull|dontlog-normal|log-separate-errors|logasap)',
+  'option (?:contstats|clitcpka|socket-stats|http-ignore-probes)',
 );
-const OF_BACKENDS = starts(
-  'timeout (?:connect|server|server-fin|queue|check|tunnel)', 'retries', 'retry-on', 'balance', 'hash-type', 'cookie', 'default-server', 'http-check',
-  'tcp-check', 'http-reuse', 'fullconn', 'source',
+const OF_BACKENDS = startingWith(
+  'timeout (?:connect|server|server-fin|queue|check|tunnel)', 'retries', 'retry-on', 'balance', 'hash-type', 'cookie', 'default-server',
+  'http-check', 'tcp-check', 'http-reuse', 'fullconn', 'source',
   'option (?:\\S+chk|\\S+-check|redispatch|abortonclose|allbackups|log-health-checks|srvtcpka|prefer-last-server)',
 );
-const OF_BOTH = starts(
-  'log', 'errorfiles?', 'errorloc\\d*', 'option (?:http-server-close|http-keep-alive|httpclose|tcpka|splice-\\w+|forwardfor|http-buffer-request)',
+const OF_BOTH = startingWith(
+  'log', 'errorfiles?', 'errorloc\\d*',
+  'option (?:http-server-close|http-keep-alive|httpclose|tcpka|splice-\\w+|forwardfor|http-buffer-request)',
 );
 
 /** What a proxy in TCP mode inherits and ignores. */
-const OF_HTTP = starts(
+const OF_HTTP = startingWith(
   'timeout http-\\S+', 'compression', 'http-reuse', 'cookie', 'unique-id-\\w+', 'error\\w+', 'option (?:forwardfor|http-\\S+|httpclose)',
 );
+
+/** A use of a server's name, with its backend's if that is another. */
+const SERVER_REFERENCE = /(?: track |\bsrv_\w+\()(?:([\w.:-]+)\/)?|\b(?:srv_name|srv_id)\b/g;
 
 /** The edge's frontends set these before any kept line runs, and route by them. */
 export const EDGE_VARIABLES = /\btxn\.(?:host|key|site|backend|path|decoded)\b/;
@@ -74,7 +77,7 @@ export class Original {
     this.dynamicSwitches = this.directives.filter((directive) => isSwitch(directive) && /[%$]/.test(directive.words[1] ?? ''));
     this.rewritesHost = this.directives.some((line) => says(line, /^http-request \S+-header host /i));
     this.serverReferences = new Set(proxies.flatMap(({ name, directives }) => directives
-      .flatMap(({ words }) => [...words.join(' ').matchAll(/(?: track |\bsrv_\w+\()(?:([\w.:-]+)\/)?|\b(?:srv_name|srv_id)\b/g)])
+      .flatMap(({ words }) => [...words.join(' ').matchAll(SERVER_REFERENCE)])
       .map(([, backend]) => backend ?? name)));
   }
 
@@ -89,7 +92,7 @@ export class Original {
 
   /** The last line that sets something for a proxy, its own or an inherited one. */
   public setting(section: Section, ...start: string[]): Directive | undefined {
-    return [...this.inherited(section.defaults), ...section.directives].filter((line) => begins(line, ...start)).at(-1);
+    return linesWith([...this.inherited(section.defaults), ...section.directives], ...start).at(-1);
   }
 
   public isHttp(section: Section): boolean {
@@ -103,7 +106,8 @@ export class Original {
   /** A section's `.if` lines and their kin. */
   public preprocessorLines(section: Section): { line: number; text: string }[] {
     const first = section.header.line;
-    return this.config.lines.slice(first, this.lastLines.get(section)).map((text, index) => ({ line: first + index + 1, text: text.trim() }))
+    return this.config.lines.slice(first, this.lastLines.get(section))
+      .map((text, index) => ({ line: first + index + 1, text: text.trim() }))
       .filter(({ text }) => isPreprocessorLine(text));
   }
 
@@ -128,13 +132,14 @@ export class Original {
     for (let part: Section | undefined = section; part; part = part.defaults) {
       const [block] = part === section && keepsBlocks ? [] : this.preprocessorLines(part);
       if (block) {
-        throw new Obstacle(block, `line ${block.line} is for the preprocessor`);
+        throw new Obstacle(`line ${block.line} is for the preprocessor`);
       }
       ledger.carry(part.header);
     }
     ledger.carry(...section.directives.filter((line) => says(line, IMPLIED)));
     const isHttp = this.isHttp(section);
-    const needed = inherited.filter((line) => !this.sharedTexts.has(spell(line)) && !says(line, other) && (isHttp || !says(line, OF_HTTP)));
+    const applies = (line: Directive): boolean => !says(line, other) && (isHttp || !says(line, OF_HTTP));
+    const needed = inherited.filter((line) => applies(line) && !this.sharedTexts.has(spell(line)));
     return [...needed, ...section.directives].filter((line) => !says(line, IMPLIED) && !this.isDoneByEdge(line, section, ledger));
   }
 
@@ -160,7 +165,8 @@ export class Original {
       return false;
     }
     if (directive.words.length > 2) {
-      const message = "The options of this forwardfor do not hold in the edge, which replaces every client's X-Forwarded-For, a trusted proxy's too.";
+      const message = 'The options of this forwardfor do not hold in the edge, '
+        + "which replaces every client's X-Forwarded-For, a trusted proxy's too.";
       ledger.report(directive, 'forwarded-headers', message);
     }
     ledger.carry(directive);

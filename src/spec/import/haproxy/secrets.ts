@@ -2,20 +2,28 @@ import { Ledger } from './ledger';
 import { writtenWords } from './words';
 import { Directive, HaproxyConfig } from '../../../haproxy-cfg/parse';
 
-const SECRET_NAME = /authorization|passw(?:or)?d|(?<![a-z])(?:pass|pwd?)(?![a-z])|secret|token|api[-_]?key|(?:auth|access|private)[-_]key/i;
+const SECRET_NAME = anyOf(
+  /authorization|passw(?:or)?d|(?<![a-z])(?:pass|pwd?)(?![a-z])|secret|token|api[-_]?key|(?:auth|access|private)[-_]key/,
+  // A name that ends so, such as X-Shared-Key.
+  /(?<!cache|idempotency|websocket)(?:^|[-_(])(?:key|auth)(?:$|\))/,
+);
 const BEFORE_SECRET = /^(?:(?:insecure-)?password|dynamic-cookie-key|cluster-secret)$/;
 const BEFORE_NAME = /^(?:(?:set|add)-header|hdr|(?:pre)?setenv|set-var(?:-fmt)?)$/;
 const NAMED_SAMPLE = /^(?:req\.)?(?:f?hdr|urlp|url_param|cook|var)\w*\(([^)]*)\)|^(http_auth_(?:pass|bearer))/;
-const HOLDS_SECRET = new RegExp([
+const HOLDS_SECRET = anyOf(
   /authorization: *\S|^AUTH \S|:\/\/[^/:@]+:[^/@]+@/,
   /(?:passw(?:or)?d|secret|token|api[-_]?key)=[^%&\s]/,
+  /(?<![a-z])(?:key|sid|(?:j|php)?sess(?:ion)?_?(?:id)?)=[^%&;"\s]/,
+  // A header in the text of a health check.
+  /\n[\w-]{0,40}(?:key|secret|token|auth|cookie): *[^%\s]/,
   // A key is written in place, unless it is a variable or a file.
   /\b(?:hmac|jwt_verify)\([^,]*,(?!["']?(?:\/|(?:proc|sess|txn|req|res)\.))/,
-].map(({ source }) => source).join('|'), 'i');
+);
+const ENDS_IN_VARIABLE = /"[^"]*\$\{?\w+\}?"$/;
 /** A value that is worked out from the request. */
 const COMPUTED = /^(?:\w+ )?%\[(?!.*\bstr\()[^\]]*\]$/;
 
-export interface WithoutSecrets {
+interface WithoutSecrets {
   readonly lines: string[];
   /** Lines for `global` that stop HAProxy where a variable is missing, since an empty password would let anyone in. */
   readonly guards: string[];
@@ -27,7 +35,8 @@ export function removeSecrets(config: HaproxyConfig, ledger: Ledger): WithoutSec
   const variables: string[] = [];
   for (const directive of config.sections.flatMap(({ directives }) => directives)) {
     const words = writtenWords(config, directive);
-    const own = secretPositions(directive).filter((index) => words[index] !== undefined && !/"[^"]*\$\{?\w+\}?"$/.test(words[index])).map((index) => {
+    const positions = secretPositions(directive).filter((index) => words[index] !== undefined && !ENDS_IN_VARIABLE.test(words[index]));
+    const own = positions.map((index) => {
       const name = `EDGE_SECRET_${variables.length + 1}`;
       const user = directive.words[0] === 'stats' ? /^[\w.@-]+:/.exec(directive.words[index])?.[0] : undefined;
       variables.push(name);
@@ -56,7 +65,7 @@ function secretPositions({ words }: Directive): number[] {
   const isMatched = valuesMatchedAsSecrets(words);
   return words.flatMap((word, index) => {
     const [before, last] = [words[index - 2] ?? '', words[index - 1] ?? ''];
-    const isNamedSecret = (BEFORE_NAME.test(before) && SECRET_NAME.test(last)) || (/^set-var(?:-fmt)?\(/.test(last) && SECRET_NAME.test(last));
+    const isNamedSecret = (BEFORE_NAME.test(before) || /^set-var(?:-fmt)?\(/.test(last)) && SECRET_NAME.test(last);
     const takesSample = before === 'set-var' || last.startsWith('set-var(');
     const isNewValue = words[index - 3] === 'replace-header' && SECRET_NAME.test(before) && !word.includes('\\');
     const isSecret = (BEFORE_SECRET.test(last) && (words[0] === 'user' ? index > 2 : index === 1))
@@ -84,4 +93,8 @@ function valuesMatchedAsSecrets(words: string[]): Set<number> {
     }
   });
   return positions;
+}
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 }

@@ -8,7 +8,10 @@ import { formatTime, parseTime } from '../../../haproxy-cfg/values';
 import { BackendTls, RouteBackend } from '../../../routes/backend-props';
 
 /** The options whose value is read here, or could be taken for an option. */
-const TAKES_VALUE = /^(?:weight|inter|verify|ca-file|sni|check-sni|alpn|proto|cookie|track|verifyhost|resolvers|redir|ws|check-alpn|check-proto|namespace)$/;
+const TAKES_VALUE = new Set([
+  'weight', 'inter', 'verify', 'ca-file', 'sni', 'check-sni', 'alpn', 'proto', 'cookie', 'track', 'verifyhost', 'resolvers', 'redir', 'ws',
+  'check-alpn', 'check-proto', 'namespace',
+]);
 
 export interface Servers {
   readonly backends: RouteBackend[];
@@ -21,7 +24,7 @@ class Options {
 
   constructor(words: string[]) {
     for (let index = 0; index < words.length; index += this.entries.at(-1)!.length) {
-      this.entries.push(words.slice(index, index + (TAKES_VALUE.test(words[index]) ? 2 : 1)));
+      this.entries.push(words.slice(index, index + (TAKES_VALUE.has(words[index]) ? 2 : 1)));
     }
   }
 
@@ -42,7 +45,7 @@ class Options {
 }
 
 /** How servers that get HTTP are used. */
-export interface HttpUse {
+interface HttpUse {
   readonly hosts: string[];
   /** Whether all their requests come through the edge's frontend, which notes the host, and keep that host. */
   readonly knowsHost: boolean;
@@ -61,7 +64,7 @@ export function readServers(lines: Directive[], http: HttpUse | undefined, origi
     return { directive, ...readAddress(directive, ledger), options: new Options([...defaults, ...words.slice(3)]) };
   });
   if (new Set(servers.map(({ address, port }) => `${address} ${port}`)).size < servers.length) {
-    throw new Obstacle(servers[0].directive, 'two of its servers have the same address');
+    throw new Obstacle('two of its servers have the same address');
   }
 
   const isChecked = servers.every(({ options }) => options.get('check') !== undefined);
@@ -88,7 +91,7 @@ export function readServers(lines: Directive[], http: HttpUse | undefined, origi
 function readAddress(directive: Directive, ledger: Ledger): { address: string; port: number } {
   const [, host = '', port] = /^(?:ipv[46]@)?\[?(.*?)\]?:([1-9][0-9]{0,4})$/.exec(directive.words[2] ?? '') ?? [];
   if (!ADDRESS_OR_NAME.accepts(host) || !/[.:]/.test(host) || host === '0.0.0.0' || Number(port) > 65535) {
-    throw new Obstacle(directive, `the server on line ${directive.line} needs a port, and an IP address or a name with a dot in it`);
+    throw new Obstacle(`the server on line ${directive.line} needs a port, and an IP address or a name with a dot in it`);
   }
   if (!isIP(host) && !directive.words.includes('resolvers')) {
     const message = 'The edge looks this name up again while it runs, in DNS alone. '
@@ -119,5 +122,6 @@ function readTls(options: Options, { hosts, knowsHost }: HttpUse, directive: Dir
   if (changes.length > 0) {
     ledger.report(directive, 'backend-sni', `The edge sends this server ${changes.join(', and ')}.`);
   }
-  return options.take({ hostname, caFile, insecureSkipVerify: verify === 'none' || undefined }, 'ssl', 'verify', 'ca-file', 'sni', 'check-sni');
+  const tls = { hostname, caFile, insecureSkipVerify: verify === 'none' || undefined };
+  return options.take(tls, 'ssl', 'verify', 'ca-file', 'sni', 'check-sni');
 }

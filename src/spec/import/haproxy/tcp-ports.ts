@@ -2,7 +2,7 @@ import { Backend, tcpBackend } from './backends';
 import { Binding, isSameAddresses, readBinding, readBindOptions } from './binds';
 import { Ledger, Obstacle, refuseAny } from './ledger';
 import { isOfBackend, Original } from './original';
-import { says } from './words';
+import { linesWith, says } from './words';
 import { begins, Section } from '../../../haproxy-cfg/parse';
 
 /** A frontend that sends all its connections to one backend. */
@@ -15,8 +15,8 @@ export interface TcpPort extends Binding {
 export function readTcpPort(section: Section, original: Original): TcpPort {
   const ledger = new Ledger();
   const lines = original.linesOf(section, 'frontend', ledger);
-  const binds = lines.filter((line) => begins(line, 'bind'));
-  const fallback = lines.filter((line) => begins(line, 'default_backend')).at(-1);
+  const binds = linesWith(lines, 'bind');
+  const fallback = linesWith(lines, 'default_backend').at(-1);
   const isListen = section.keyword === 'listen';
   // The rest of a listen section is judged as its backend's.
   const others = lines.filter((line) => !binds.includes(line) && (isListen ? !isOfBackend(line) : line !== fallback));
@@ -26,7 +26,7 @@ export function readTcpPort(section: Section, original: Original): TcpPort {
   const binding = readBinding(binds, original, ledger);
   const target = isListen ? section : fallback && original.backendOf(fallback);
   if (!binding || !target || (!isListen && target.keyword === 'listen')) {
-    throw new Obstacle(section.header, 'it does not lead from a port to one backend section');
+    throw new Obstacle('it does not lead from a port to one backend section');
   }
   const backend = tcpBackend(target, section, original);
   ledger.carry(...lines.filter((line) => line === fallback || begins(line, 'timeout', 'client')));

@@ -39,7 +39,8 @@ export function keptSections(config: HaproxyConfig, isTranslated: (section: Sect
     return found;
   };
   const proxies = config.sections.filter(isProxy);
-  const [needed, used] = [proxies.filter((proxy) => !isTranslated(proxy)), proxies].map(inherited);
+  const needed = inherited(proxies.filter((proxy) => !isTranslated(proxy)));
+  const used = inherited(proxies);
   const spans = spansOf(config)
     .filter(({ section }) => (section.keyword === 'defaults' ? needed.has(section) || !used.has(section) : !isTranslated(section)));
   // A proxy with no defaults above it would inherit the edge's.
@@ -72,8 +73,11 @@ function textOf({ lines }: HaproxyConfig, spans: Span[], ledger: Ledger, omitted
       } else if (end > 0) {
         ledger.keep({ line });
       }
-      const isComment = /^\s*(?:#|$)/.test(text.slice(end));
-      return isComment && !hintsAtSecret(text.slice(end)) ? text.slice(0, end) + text.slice(end).trimEnd() : text.slice(0, end) || [];
+      const [code, rest] = [text.slice(0, end), text.slice(end)];
+      if (/^\s*(?:#|$)/.test(rest) && !hintsAtSecret(rest)) {
+        return code + rest.trimEnd();
+      }
+      return code || [];
     }).join('\n').replace(/\n+$/, '');
   });
   return `${texts.join('\n\n')}\n`;

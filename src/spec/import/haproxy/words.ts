@@ -1,4 +1,4 @@
-import { Directive, HaproxyConfig, Section } from '../../../haproxy-cfg/parse';
+import { begins, Directive, HaproxyConfig, Section } from '../../../haproxy-cfg/parse';
 
 const WRITTEN_WORD = /(?:\\.?|"(?:\\.|[^"\\])*"?|'[^']*'?|[^ \t"'\\])+/g;
 
@@ -15,6 +15,15 @@ export function writtenWords(config: HaproxyConfig, directive: Directive): strin
 /** Whether a directive's words, with single spaces between them, fit a pattern. */
 export function says({ words }: Directive, pattern: RegExp): boolean {
   return pattern.test(words.join(' '));
+}
+
+/** A pattern for the lines that start with one of these keywords, or with its `no` form. */
+export function startingWith(...keywords: string[]): RegExp {
+  return new RegExp(`^(?:no )?(?:${keywords.join('|')})(?: |$)`);
+}
+
+export function linesWith(lines: Directive[], ...start: string[]): Directive[] {
+  return lines.filter((line) => begins(line, ...start));
 }
 
 export function titleOf({ keyword, name }: Section): string {

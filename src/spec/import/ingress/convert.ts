@@ -2,9 +2,7 @@ import { LosingPaths, matchKey } from './conflicts';
 import { faultOfDefault, faultOfPath, reasonsToKeepWhole } from './faults';
 import { allSettingsIn, mayRestrict } from './setting-names';
 import { CarriedSettings } from './settings';
-import {
-  asKubeIngress, certificateFinder, CLASS_ANNOTATION, defined, SourceIngress, SourcePath, SourceTls, withoutKeys,
-} from './source-ingress';
+import { asKubeIngress, certificateFinder, CLASS_ANNOTATION, SourceIngress, SourcePath, SourceTls, withoutKeys } from './source-ingress';
 import { wildcardOf } from '../../../analysis/routers/ingress';
 import { Settings } from '../../../analysis/routers/ingress-settings';
 import { groupBy, nonEmpty, sortedUnique } from '../../../core/collections';
@@ -14,9 +12,10 @@ import { ANY_HOST } from '../../../routes/model';
 import { RouteTls } from '../../../routes/route-props';
 import { PathType } from '../../../routes/rule-props';
 import { CERTIFICATE_ANNOTATION } from '../../../routes/target';
+import { defined } from '../imported';
 
 /** The most that a label holds, and `migrate verify` knows a route by one. */
-const MOST_IN_NAME = 63;
+export const MOST_IN_NAME = 63;
 
 /** The props of an `AppRoute` as a spec has them, without `via`. */
 export interface RouteProps {
@@ -41,7 +40,7 @@ export interface Conversion {
   readonly lost: SourcePath[];
 }
 
-export interface ConversionContext {
+interface ConversionContext {
   readonly config: Settings;
   readonly losers: LosingPaths;
   /** `namespace/name` of every Ingress so far. */
@@ -61,10 +60,10 @@ export function convert(source: SourceIngress, { config, losers, taken }: Conver
   const annotations = withoutKeys(source.annotations, (key) => key === CLASS_ANNOTATION);
   const ingress = { ...source, annotations, paths: live.filter((path) => !faultOfPath(path)) };
   const fallback = source.defaultBackend && !faultOfDefault(source) ? source.defaultBackend : undefined;
-  const rest = { paths: live.filter(faultOfPath), bareHosts: source.bareHosts, defaultBackend: fallback ? undefined : source.defaultBackend };
+  const rest = { paths: live.filter(faultOfPath), defaultBackend: fallback ? undefined : source.defaultBackend };
   const reasons = [
     ...rest.paths.map((path) => `The path "${path.host}${path.path}" ${faultOfPath(path)}`),
-    ...rest.bareHosts.map((host) => `The host "${host}" has no path.`),
+    ...source.bareHosts.map((host) => `The host "${host}" has no path.`),
     ...rest.defaultBackend ? [`The default backend ${faultOfDefault(source)}`] : [],
   ];
   const whole = reasonsToKeepWhole({ ...source, paths: ingress.paths });
@@ -73,13 +72,7 @@ export function convert(source: SourceIngress, { config, losers, taken }: Conver
     return keptWhole(source, nonEmpty([...reasons, ...whole]) ?? [whyEmpty]);
   }
 
-  const newName = (suffix: string): string => {
-    const plain = fitName(`${ingress.name}-${suffix}`.replaceAll('.', '-'), MOST_IN_NAME);
-    const hashed = fitName(`${plain}-${shortHash(`${ingress.name} ${suffix}`)}`, MOST_IN_NAME);
-    const name = taken.has(`${ingress.namespace}/${plain}`) ? hashed : plain;
-    taken.add(`${ingress.namespace}/${name}`);
-    return name;
-  };
+  const newName = (suffix: string): string => takeName(ingress, suffix, taken);
   const labels = nonEmpty(withoutKeys(ingress.labels, (key) => key === ROUTE_LABEL));
   // Each Secret's Certificate belongs to the one Ingress that asks for it.
   const uncertified = withoutKeys(ingress.annotations, (key) => CERTIFICATE_ANNOTATION.test(key));
@@ -106,6 +99,15 @@ export function convert(source: SourceIngress, { config, losers, taken }: Conver
     reasons,
     lost: [...lost],
   };
+}
+
+/** A name for a further Ingress, which no other has. */
+function takeName({ name, namespace }: SourceIngress, suffix: string, taken: Set<string>): string {
+  const plain = fitName(`${name}-${suffix}`.replaceAll('.', '-'), MOST_IN_NAME);
+  const hashed = fitName(`${plain}-${shortHash(`${name} ${suffix}`)}`, MOST_IN_NAME);
+  const chosen = taken.has(`${namespace}/${plain}`) ? hashed : plain;
+  taken.add(`${namespace}/${chosen}`);
+  return chosen;
 }
 
 function routesOf(ingress: SourceIngress, config: Settings): Pick<RouteProps, 'hosts' | 'annotations' | 'tls' | 'rules'>[] {

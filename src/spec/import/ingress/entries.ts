@@ -2,8 +2,8 @@ import { Conversion } from './convert';
 import { SourceIngress } from './source-ingress';
 import { groupBy } from '../../../core/collections';
 import { UserError } from '../../../core/user-error';
+import { Problem } from '../../problems';
 import { ImportedConstruct } from '../imported';
-import { Remark } from '../trial';
 
 /** An Ingress's entries in a spec. Their ids are the objects' names, which have no capitals, unlike the other ids. */
 export function entriesOf({ ingress, routes, kept, reasons }: Conversion, via: string): ImportedConstruct[] {
@@ -16,16 +16,20 @@ export function entriesOf({ ingress, routes, kept, reasons }: Conversion, via: s
 
 /** Sorts what synthesis has said by the Ingress that it is about. The key for all else is `undefined`. */
 export function byIngress(
-  remarks: Remark[], conversions: Conversion[], chartOf: (ingress: SourceIngress) => string,
+  problems: Problem[], conversions: Conversion[], chartOf: (ingress: SourceIngress) => string,
 ): Map<Conversion | undefined, string[]> {
   const owners = new Map(conversions.flatMap((conversion) =>
     entriesOf(conversion, '').map(({ id }) => [`${chartOf(conversion.ingress)}/${id}`, conversion])));
-  return new Map(groupBy(remarks, ({ path }) => owners.get(path)?.ingress.key ?? '')
-    .map((group) => [owners.get(group[0].path), [...new Set(group.map(({ message }) => message))]]));
+  const ownerOf = ({ construct = '' }: Problem): Conversion | undefined => owners.get(construct);
+  const groups = groupBy(problems, (problem) => ownerOf(problem)?.ingress.key ?? '');
+  return new Map(groups.map((group) => [ownerOf(group[0]), [...new Set(group.map(({ message }) => message))]]));
 }
 
 /** For an Ingress that cannot even be kept as it is. */
 export function notAnIngress(refused: Map<Conversion | undefined, string[]>): UserError {
-  return new UserError(...[...refused].flatMap(([conversion, messages]) =>
-    messages.map((message) => (conversion ? `${conversion.ingress.manifest.source}: Ingress ${conversion.ingress.key}: ${message}` : message))));
+  const lines = [...refused].flatMap(([conversion, messages]) => {
+    const subject = conversion ? `${conversion.ingress.manifest.source}: Ingress ${conversion.ingress.key}: ` : '';
+    return messages.map((message) => subject + message);
+  });
+  return new UserError(...lines);
 }

@@ -6,9 +6,13 @@ import { IngressRouter } from '../../../analysis/routers/ingress';
 import { Inventory } from '../../../analysis/routers/inventory';
 import { groupBy, sortedUnique } from '../../../core/collections';
 import { CERTIFICATE_ANNOTATION, HAPROXY_ANNOTATION } from '../../../routes/target';
+import { hintsAtSecret } from '../haproxy/secrets';
 
 const MOST_NAMED = 3;
-const OTHER_CONTROLLER = /^(?:[\w-]+\.ingress\.kubernetes\.io|nginx\.(?:org|com)|haproxy-ingress\.github\.io|konghq\.com|projectcontour\.io)\//;
+const OTHER_CONTROLLER =
+  /^(?:[\w-]+\.ingress\.kubernetes\.io|nginx\.(?:org|com)|haproxy-ingress\.github\.io|konghq\.com|projectcontour\.io)\//;
+/** The annotations, of any controller, that people write a credential into. */
+const HAS_FREE_TEXT = /(?:request-set-header|snippets?|route-acl|check-http)$/;
 
 export function quoted(names: string[]): string {
   return sortedUnique(names).map((name) => `"${name}"`).join(', ');
@@ -49,11 +53,14 @@ export function remarksOn({ ingress, routes, lost }: Conversion, inventory: Inve
   const { manifest: { object, source }, className, annotations, labels } = ingress;
   const remarks: Finding[] = [];
   const remark = (rule: string, applies: unknown, text: string): void => {
-    remarks.push(...applies ? [warning(rule, () => source, `Ingress ${ingress.key} ${text}`)] : []);
+    if (applies) {
+      remarks.push(warning(rule, () => source, `Ingress ${ingress.key} ${text}`));
+    }
   };
   const foreign = Object.keys(annotations).filter((key) => OTHER_CONTROLLER.test(key));
   const others = routes.slice(0, -1);
-  const isCertified = (route: RouteProps): boolean => Object.keys(route.annotations ?? {}).some((key) => CERTIFICATE_ANNOTATION.test(key));
+  const isCertified = (route: RouteProps): boolean =>
+    Object.keys(route.annotations ?? {}).some((key) => CERTIFICATE_ANNOTATION.test(key));
   const namesClass = object.spec?.ingressClassName ?? annotations[CLASS_ANNOTATION] ?? inventory.find('IngressClass', '', className);
 
   remark('upgraded-api', object.apiVersion !== 'networking.k8s.io/v1',
@@ -63,15 +70,25 @@ export function remarksOn({ ingress, routes, lost }: Conversion, inventory: Inve
   remark('ignored-setting', foreign.length > 0,
     `has ${quoted(foreign)}, which the HAProxy controller does not read. It is kept, and has no effect, even if it is a restriction.`);
   remark('managed-by-helm', labels['app.kubernetes.io/managed-by'] === 'Helm',
-    'belongs to a Helm release, whose next upgrade would undo the changes. Annotate it with helm.sh/resource-policy=keep, and then take it out of the release.');
+    'belongs to a Helm release, whose next upgrade would undo the changes. '
+    + 'Annotate it with helm.sh/resource-policy=keep, and then take it out of the release.');
   remark('split', others.length > 0, `is more than one route can hold, so it also becomes ${someOf(others.map(({ name }) => name))}.`);
   remark('split', others.some(isCertified),
     'passes some of its Secrets to new Ingresses. After applying, check that each Secret still has a Certificate.');
   lost.forEach(({ host, path }) =>
     remark('path-conflict', true, `gets no request for "${host}${path}", since another claim wins. That path is left out.`));
   remark('approximate', routes.some(({ rules }) => rules.some((rule) => rule.timeouts)),
-    'has a timeout-server, which becomes timeouts.backend. On a Gateway that is approximate: it limits the whole exchange, and not each silence.');
+    'has a timeout-server, which becomes timeouts.backend. '
+    + 'On a Gateway that is approximate: it limits the whole exchange, and not each silence.');
   return remarks;
+}
+
+/** An Ingress cannot take a header from a Secret, so there is nothing to put in the place of a credential. */
+export function secretsIn({ ingress: { key, annotations, manifest } }: Conversion): Finding[] {
+  const hasSecret = (text: string): boolean => text.split('\n').some((line) => hintsAtSecret(line) && !line.includes('%['));
+  const names = Object.keys(annotations).filter((name) => HAS_FREE_TEXT.test(name) && hasSecret(annotations[name]));
+  const message = `Ingress ${key} may have a secret in ${quoted(names)}, which is copied into the result. Read that before you commit it.`;
+  return names.length > 0 ? [warning('secret-copied', () => manifest.source, message)] : [];
 }
 
 /** The controller's settings that no prop stands for. They go on working on an Ingress, and nowhere else. */

@@ -1,6 +1,6 @@
 import { Conversion, keptWhole } from './convert';
 import { byIngress, entriesOf, notAnIngress } from './entries';
-import { remarksOn, verbatimIn } from './findings';
+import { remarksOn, secretsIn, verbatimIn } from './findings';
 import { SourceIngress } from './source-ingress';
 import { IngressImportOptions, inOrder, surveyIngresses } from './survey';
 import { Finding, warning } from '../../../analysis/checks/finding';
@@ -8,8 +8,6 @@ import { Routing } from '../../../analysis/routing';
 import { groupBy, sortedUnique } from '../../../core/collections';
 import { Imported, ImportedChart } from '../imported';
 import { trySynth } from '../trial';
-
-export type { IngressImportOptions };
 
 /**
  * Turns the HAProxy controller's Ingresses into routes, with a chart for each namespace. What a route cannot say is kept
@@ -26,22 +24,30 @@ export function importIngresses(routing: Routing, options: IngressImportOptions 
       return chartWith(members, { name: chartOf(ingress), namespace: homeless.has(ingress) ? undefined : ingress.namespace });
     });
 
-  let { conversions } = survey;
-  for (let errors; (errors = trySynth(chartsOf(conversions)).errors).length > 0;) {
-    const refused = byIngress(errors, conversions, chartOf);
-    if (![...refused.keys()].some((conversion) => conversion?.routes.length)) {
-      throw notAnIngress(refused);
-    }
-    conversions = conversions.map((conversion) => {
-      const reasons = refused.get(conversion)?.map((message) => `As a route: ${message}`);
-      return reasons && conversion.routes.length > 0 ? keptWhole(conversion.ingress, reasons) : conversion;
-    });
-  }
-
-  const findings = conversions.flatMap((conversion) => [...remarksOn(conversion, inventory), ...verbatimIn(conversion), ...keptIn(conversion)]);
+  const { conversions, charts } = settle(survey.conversions, chartsOf, chartOf);
+  const findings = conversions.flatMap((one) => [...remarksOn(one, inventory), ...verbatimIn(one), ...keptIn(one), ...secretsIn(one)]);
   const namespaceFindings = [...homeless].map(({ manifest, name }) => warning('no-namespace', () => manifest.source,
     `Ingress ${name} names no namespace, so the result has none, and kubectl chooses. Name one with --namespace.`));
-  return { charts: chartsOf(conversions), findings: inOrder([...survey.findings, ...namespaceFindings, ...findings]) };
+  return { charts, findings: inOrder([...survey.findings, ...namespaceFindings, ...findings]) };
+}
+
+/** Keeps each Ingress whole whose routes the constructs refuse, until the rest synthesizes. */
+function settle(
+  conversions: Conversion[], chartsOf: (conversions: Conversion[]) => ImportedChart[], chartOf: (ingress: SourceIngress) => string,
+): { conversions: Conversion[]; charts: ImportedChart[] } {
+  const charts = chartsOf(conversions);
+  const refused = byIngress(trySynth(charts).errors, conversions, chartOf);
+  if (refused.size === 0) {
+    return { conversions, charts };
+  }
+  if (![...refused.keys()].some((conversion) => conversion?.routes.length)) {
+    throw notAnIngress(refused);
+  }
+  const withFewerRoutes = conversions.map((conversion) => {
+    const reasons = refused.get(conversion)?.map((message) => `As a route: ${message}`);
+    return reasons && conversion.routes.length > 0 ? keptWhole(conversion.ingress, reasons) : conversion;
+  });
+  return settle(withFewerRoutes, chartsOf, chartOf);
 }
 
 export function unusedName(name: string, taken: Set<string>): string {

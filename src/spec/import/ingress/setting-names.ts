@@ -24,7 +24,8 @@ export function mayRestrict(settings: Settings): boolean {
 /** The annotations that are a setting's bare name. The controller obeys those too. */
 export function unprefixedIn(annotations: object | undefined): Settings {
   const isSetting = (key: string): boolean => !key.includes('/') && [TUNING, CHANGING, OTHERS].some((names) => names.test(key));
-  return Object.fromEntries(Object.entries(annotations ?? {}).filter(([key]) => isSetting(key)).map(([key, value]) => [key, String(value)]));
+  const settings = Object.entries(annotations ?? {}).filter(([key]) => isSetting(key));
+  return Object.fromEntries(settings.map(([key, value]) => [key, String(value)]));
 }
 
 export function allSettingsIn(annotations: object | undefined): Settings {

@@ -30,7 +30,8 @@ export class CarriedSettings {
 
   /** @param config the controller's ConfigMap, which goes on holding for the result */
   constructor(private readonly ingress: SourceIngress, config: Settings) {
-    const own = this.own = settingsIn(ingress.annotations);
+    const own = settingsIn(ingress.annotations);
+    this.own = own;
     // A list under the newer name outranks one under the older, even from the ConfigMap. Renaming it would then change who gets in.
     const listOf = (name: string, older: string): string[] | undefined =>
       this.carry([name, older], addresses(config[name] ? own[name] : own[name] || own[older]));
@@ -41,7 +42,8 @@ export class CarriedSettings {
     };
     this.access = Object.values(access).some(Boolean) ? access : undefined;
     this.httpsRedirect = this.carry(HTTPS_REDIRECT, httpsRedirect({ ...config, ...own }, ingress.tls.length > 0));
-    this.redirect = this.carry(['request-redirect', 'request-redirect-code'], redirect({ ...config, 'request-redirect': undefined, ...own }));
+    const ownRedirect = redirect({ ...config, 'request-redirect': undefined, ...own });
+    this.redirect = this.carry(['request-redirect', 'request-redirect-code'], ownRedirect);
     if (!this.redirect) {
       this.carryChanges();
       this.carryBackendSettings();
@@ -73,14 +75,20 @@ export class CarriedSettings {
     return { ...rest, rewrite, backends: [{ service: backend.service, port: backend.port, tls, http2 }] };
   }
 
+  /** Notes that a prop stands for these settings, if it has a value. */
   private carry<T>(names: string[], value: T | undefined): T | undefined {
-    names.filter(() => value !== undefined).forEach((name) => this.carried.add(name));
+    if (value !== undefined) {
+      names.forEach((name) => this.carried.add(name));
+    }
     return value;
   }
 
   /** @param propsOf gives `undefined` for a path whose setting has no prop */
   private carryForAll(names: string[], propsOf: (path: SourcePath) => object | undefined): void {
-    this.ruleProps.push(...this.carry(names, this.ingress.paths.every(propsOf) ? [propsOf] : undefined) ?? []);
+    if (this.ingress.paths.every(propsOf)) {
+      this.ruleProps.push(propsOf);
+      this.carry(names, true);
+    }
   }
 
   private carryChanges(): void {

@@ -4,11 +4,13 @@ import { wildcardOf } from '../../../analysis/routers/ingress';
 import { Settings } from '../../../analysis/routers/ingress-settings';
 import { Inventory } from '../../../analysis/routers/inventory';
 import { groupBy, nonEmpty } from '../../../core/collections';
+import { defined } from '../imported';
 
 export const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
 
 /** What tools write on a live object about that one object. */
-const BOOKKEEPING = /^(?:kubectl\.kubernetes\.io\/|field\.cattle\.io\/publicEndpoints$|argocd\.argoproj\.io\/tracking-id$|objectset\.rio\.cattle\.io\/)/;
+const BOOKKEEPING =
+  /^(?:kubectl\.kubernetes\.io\/|field\.cattle\.io\/publicEndpoints$|argocd\.argoproj\.io\/tracking-id$|objectset\.rio\.cattle\.io\/)/;
 
 export interface SourceBackend {
   /** As `networking.k8s.io/v1` has it, with the port as a number where the files say which. */
@@ -91,7 +93,8 @@ function readBackend(backend: any, namespace: string, inventory: Inventory): Sou
   const number = /^[0-9]+$/.test(given) ? Number(given) : undefined;
   const manifest = inventory.find('Service', namespace, service);
   const ports = listOf(manifest?.object.spec?.ports);
-  const declared = ports.find(({ name, port }) => (number === undefined ? given !== undefined && name === given : Number(port) === number));
+  const byName = ports.find(({ name }) => given !== undefined && name === given);
+  const declared = number === undefined ? byName : ports.find(({ port }) => Number(port) === number);
   const resolved = declared ? Number(declared.port) : number;
   return {
     value: { service: { name: service, port: resolved === undefined ? { name: given } : { number: resolved } } },
@@ -132,16 +135,12 @@ export function asKubeIngress(ingress: SourceIngress, className = ingress.manife
   });
 }
 
-/** Props with no key whose value is `undefined`, at any depth. */
-export function defined<T extends object>(props: T): T {
-  return JSON.parse(JSON.stringify(props));
-}
-
 export function withoutKeys(map: Record<string, string>, isLeftOut: (key: string) => boolean): Record<string, string> {
   return Object.fromEntries(Object.entries(map).filter(([key]) => !isLeftOut(key)));
 }
 
 function textMap(value: unknown): Record<string, string> {
   const entries = typeof value === 'object' ? Object.entries(value ?? {}) : [];
-  return Object.fromEntries(entries.map(([key, text]) => [key, text && typeof text === 'object' ? JSON.stringify(text) : String(text ?? '')]));
+  const asText = (field: unknown): string => (field && typeof field === 'object' ? JSON.stringify(field) : String(field ?? ''));
+  return Object.fromEntries(entries.map(([key, field]) => [key, asText(field)]));
 }

@@ -10,9 +10,10 @@ import { IngressRouter, ingressRouters } from '../../../analysis/routers/ingress
 import { Inventory } from '../../../analysis/routers/inventory';
 import { Routing } from '../../../analysis/routing';
 import { groupBy } from '../../../core/collections';
-import { NAMESPACE, OBJECT_NAME } from '../../../core/formats';
+import { NAMESPACE, OBJECT_NAME, TextFormat } from '../../../core/formats';
 import { UserError } from '../../../core/user-error';
 
+const INGRESS_GROUP = /^(?:networking\.k8s\.io|extensions)\//;
 const CHALLENGE_LABEL = 'acme.cert-manager.io/http01-solver';
 
 export interface IngressImportOptions {
@@ -40,10 +41,15 @@ export function surveyIngresses(routing: Routing, { namespace, only = [] }: Ingr
   const inventory = withLastingIngresses(routing.inventory, findings);
   const routers = ingressRouters(inventory, []);
   const isWanted = ({ object }: Manifest): boolean => only.length === 0 || only.includes(inventory.namespaceOf(object));
-  const skip = ({ object, source }: Manifest, reason: string): unknown =>
-    findings.push(warning('skipped', () => source, `Ingress ${inventory.nameOf(object)} is skipped: ${reason}`));
+  const skip = (manifest: Manifest, reason: string): void => {
+    findings.push(skipped(manifest, inventory, reason));
+  };
 
   const all = inventory.manifests.filter(isIngress);
+  for (const manifest of inventory.manifests.filter((one) => isMistypedIngress(one) && isWanted(one))) {
+    const { kind, apiVersion } = manifest.object;
+    skip(manifest, `it is "${kind}" of "${apiVersion}", and not "Ingress" of "networking.k8s.io/v1". Correct that, if it is a slip.`);
+  }
   const served = new Set(routers.flatMap(({ ingresses }) => ingresses));
   all.filter((manifest) => isWanted(manifest) && !served.has(manifest))
     .forEach((manifest) => skip(manifest, "its class is another controller's."));
@@ -83,11 +89,21 @@ export function inOrder(findings: Finding[]): Finding[] {
 }
 
 export function isIngress({ object }: Manifest): boolean {
-  return object.kind === 'Ingress' && /^(?:networking\.k8s\.io|extensions)\//.test(object.apiVersion);
+  return object.kind === 'Ingress' && INGRESS_GROUP.test(object.apiVersion);
+}
+
+/** One of `kind` and `apiVersion` is an Ingress's, and the other is not. */
+function isMistypedIngress(manifest: Manifest): boolean {
+  const { kind, apiVersion, spec } = manifest.object;
+  return !isIngress(manifest) && (kind === 'Ingress' || (INGRESS_GROUP.test(apiVersion) && Boolean(spec?.rules ?? spec?.defaultBackend)));
 }
 
 export function defaultNamespaceOf(inventory: Inventory): string {
   return inventory.namespaceOf({ apiVersion: '', kind: '', metadata: { name: '' } });
+}
+
+function skipped({ object, source }: Manifest, inventory: Inventory, reason: string): Finding {
+  return warning('skipped', () => source, `Ingress ${inventory.nameOf(object)} is skipped: ${reason}`);
 }
 
 function withLastingIngresses(inventory: Inventory, findings: Finding[]): Inventory {
@@ -105,8 +121,7 @@ function withLastingIngresses(inventory: Inventory, findings: Finding[]): Invent
     }
     if (last.object.metadata.labels?.[CHALLENGE_LABEL]) {
       leftOut.add(last);
-      findings.push(warning('skipped', () => last.source,
-        `${title} is skipped: it is temporary, and cert-manager removes it when its challenge ends.`));
+      findings.push(skipped(last, inventory, 'it is temporary, and cert-manager removes it when its challenge ends.'));
     }
   }
   return new Inventory(inventory.manifests.filter((manifest) => !leftOut.has(manifest)), defaultNamespaceOf(inventory));
@@ -114,13 +129,19 @@ function withLastingIngresses(inventory: Inventory, findings: Finding[]): Invent
 
 function checkUsable(conversions: Conversion[], findings: Finding[], only: string[]): void {
   if (conversions.length === 0) {
-    throw new UserError(...findings.map(({ source, message }) => `${source}: ${message}`),
-      `Found no Ingress of the HAProxy controller${only.length > 0 ? ` in the namespace ${only.join(' or ')}` : ''}. Name the files that have them.`);
+    const where = only.length > 0 ? ` in the namespace ${only.join(' or ')}` : '';
+    throw new UserError(
+      ...findings.map(({ source, message }) => `${source}: ${message}`),
+      `Found no Ingress of the HAProxy controller${where}. Name the files that have them.`,
+    );
   }
-  const errors = conversions.flatMap(({ ingress: { manifest, name, namespace, className } }) =>
-    ([['name', name, OBJECT_NAME], ['namespace', namespace, NAMESPACE], ['class', className, OBJECT_NAME]] as const)
-      .filter(([, value, format]) => typeof value !== 'string' || !format.accepts(value))
-      .map(([field, value, format]) => `${manifest.source}: The Ingress's ${field} is ${JSON.stringify(value)}. Use ${format.description}.`));
+  const errors = conversions.flatMap(({ ingress: { manifest, name, namespace, className } }) => {
+    const check = (field: string, value: unknown, { accepts, description }: TextFormat): string[] => {
+      const message = `${manifest.source}: The Ingress's ${field} is ${JSON.stringify(value)}. Use ${description}.`;
+      return typeof value === 'string' && accepts(value) ? [] : [message];
+    };
+    return [...check('name', name, OBJECT_NAME), ...check('namespace', namespace, NAMESPACE), ...check('class', className, OBJECT_NAME)];
+  });
   if (errors.length > 0) {
     throw new UserError(...errors);
   }
