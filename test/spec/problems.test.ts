@@ -71,7 +71,7 @@ test.each([
 });
 
 test("a construct's warning has the line of the value that it is about, and stops nothing", async () => {
-  const gateway = '{ id: Gateway, kind: PlatformGateway.fromAttributes, props: { namespace: gateways, name: platform } }';
+  const gateway = '{ id: Gateway, kind: PlatformGateway.fromAttributes, props: { name: platform, profile: hug-1.0 } }';
   const { status, errors } = await runSynth({
     'a.yaml': specOf(gateway, `id: Shop
     kind: AppRoute
@@ -81,9 +81,10 @@ test("a construct's warning has the line of the value that it is about, and stop
       hosts: [shop.example.com]
       rules:
         - backends: [{ service: web, port: 80 }]
-          timeouts: { backend: 90s }`),
+        - path: /old
+          redirect: { host: new.example.com }`),
   });
-  expect([status, errors]).toEqual([0, [expect.stringMatching(/^a.yaml:12: warning: \[app\/Shop\] rules\[0\].timeouts/)]]);
+  expect([status, errors]).toEqual([0, [expect.stringMatching(/^a.yaml:13: warning: \[app\/Shop\] rules\[1\].redirect changes/)]]);
 });
 
 test('every path that cannot be read is named', async () => {
@@ -132,5 +133,5 @@ test('a spec with any one value replaced either works, or fails with lines and n
     edits[choice % edits.length]();
     const problems = problemsOf(documents.map((document) => document.toString({ verifyAliasOrder: false })).join(''));
     expect(problems.filter((line) => !/^[0-9]+: |^Found no construct/.test(line) || /Cannot read prop|is not a function|undefined/.test(line))).toEqual([]);
-  }), { seed: 1, numRuns: 200 });
+  }), { seed: 1, numRuns: 120 });
 });

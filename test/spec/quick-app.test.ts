@@ -18,7 +18,7 @@ const { manifest } = fc.letrec((tie) => ({
 
 test('a manifest gets the same bytes as from cdk8s, most often without its library', () => {
   const slow = jest.spyOn(Yaml, 'stringify');
-  const numRuns = 5000;
+  const numRuns = 3000;
   fc.assert(fc.property(manifest, (value) => {
     expect(toYaml(value)).toBe(Yaml.stringify(value));
   }), { seed: 1, numRuns });

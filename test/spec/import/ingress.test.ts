@@ -121,6 +121,12 @@ test('an Ingress that an operator owns is skipped, and two that differ under one
 test.each<[object[], string]>([
   [[service('web')], 'Found no Ingress of the HAProxy controller'],
   [[ingress('web', [HOST], {}, { ingressClassName: 'nginx' })], "apps/web is skipped: its class is another controller's"],
+  [[ingress('web', [HOST], [{ 'haproxy.org/allow-list': '10.0.0.0/8' }])], 'Ingress web: metadata.annotations is not an object'],
+  [[ingress('web', [HOST], prefixed({ 'allow-list': ['10.0.0.0/8'] }))], 'annotations["haproxy.org/allow-list"] is not text'],
+  [[ingress('web', [HOST], {}, {}, { annotation: { a: 'b' } })], 'annotation is no field of an Ingress. Did you mean "annotations"?'],
+  [[ingress('web', [HOST], {}, { annotations: { a: 'b' } })], 'spec.annotations is no field of an Ingress. Check its indentation'],
+  [[ingress('web', [HOST], {}, { tls: [{ hosts: HOST, secretName: 'tls' }] })], 'spec.tls[0].hosts is not a list'],
+  [[ingress('web', [HOST], {}, {}, { labels: { version: 1.1 } })], 'metadata.labels.version is not text'],
   [[ingress('{{ name }}', [HOST])], 'The Ingress\'s name is "{{ name }}"'],
 ])('what cannot be imported is refused: %#', (objects, message) => {
   expect(() => imported(objects)).toThrow(message);

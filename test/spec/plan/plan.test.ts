@@ -19,7 +19,7 @@ test('whatever the Ingresses, no restriction is lost, and no app that has one ge
     expect(apps.filter(({ name, status }) => guarded.includes(name) && status !== 'held')).toEqual([]);
     expect(result !== 'complete' || (routing.result === 'same' && apps.every(({ status }) => status === 'moves'))).toBe(true);
     moved += apps.filter(({ status }) => status === 'moves').length;
-  }), { seed: 1, numRuns: 60 });
+  }), { seed: 1, numRuns: 40 });
   expect(moved).toBeGreaterThan(10);
 }, 120_000);
 

@@ -15,7 +15,7 @@ const HOLDS_SECRET = anyOf(
   /(?:passw(?:or)?d|secret|token|api[-_]?key)=[^%&\s]/,
   /(?<![a-z])(?:key|sid|(?:j|php)?sess(?:ion)?_?(?:id)?)=[^%&;"\s]/,
   // A header in the text of a health check.
-  /\n[\w-]{0,40}(?:key|secret|token|auth|cookie): *[^%\s]/,
+  /\\n[\w-]{0,40}(?:key|secret|token|auth|cookie): *[^%\s]/,
   // A key is written in place, unless it is a variable or a file.
   /\b(?:hmac|jwt_verify)\([^,]*,(?!["']?(?:\/|(?:proc|sess|txn|req|res)\.))/,
 );

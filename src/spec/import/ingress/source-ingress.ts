@@ -139,8 +139,6 @@ export function withoutKeys(map: Record<string, string>, isLeftOut: (key: string
   return Object.fromEntries(Object.entries(map).filter(([key]) => !isLeftOut(key)));
 }
 
-function textMap(value: unknown): Record<string, string> {
-  const entries = typeof value === 'object' ? Object.entries(value ?? {}) : [];
-  const asText = (field: unknown): string => (field && typeof field === 'object' ? JSON.stringify(field) : String(field ?? ''));
-  return Object.fromEntries(entries.map(([key, field]) => [key, asText(field)]));
+function textMap(map: object | undefined): Record<string, string> {
+  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, String(value ?? '')]));
 }

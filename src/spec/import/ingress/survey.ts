@@ -3,6 +3,7 @@ import { LosingPaths } from './conflicts';
 import { Conversion, convert } from './convert';
 import { faultsIn, rivalCertificates } from './findings';
 import { classSettingsOf } from './setting-names';
+import { shapeErrors } from './shape';
 import { asKubeIngress, readIngress, SourceIngress } from './source-ingress';
 import { error, Finding, warning } from '../../../analysis/checks/finding';
 import { listOf, Manifest } from '../../../analysis/manifests';
@@ -140,7 +141,12 @@ function checkUsable(conversions: Conversion[], findings: Finding[], only: strin
       const message = `${manifest.source}: The Ingress's ${field} is ${JSON.stringify(value)}. Use ${description}.`;
       return typeof value === 'string' && accepts(value) ? [] : [message];
     };
-    return [...check('name', name, OBJECT_NAME), ...check('namespace', namespace, NAMESPACE), ...check('class', className, OBJECT_NAME)];
+    return [
+      ...check('name', name, OBJECT_NAME),
+      ...check('namespace', namespace, NAMESPACE),
+      ...check('class', className, OBJECT_NAME),
+      ...shapeErrors(manifest),
+    ];
   });
   if (errors.length > 0) {
     throw new UserError(...errors);
