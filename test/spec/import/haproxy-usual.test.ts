@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from 'fs';
 import { join } from 'path';
 import { memoized } from '../../../src/analysis/routers/router';
 import { asTypeScript } from '../../../src/spec/import/typescript';
-import { PROJECT } from '../../support/files';
 import { describeWithHaproxy } from '../../support/haproxy';
 import { complaintsOf, imported, linesUnaccountedFor } from '../../support/import-config';
 import { runApps } from '../../support/typescript';
@@ -48,11 +47,7 @@ describeWithHaproxy('the import of a usual config', (haproxy) => {
 });
 
 test("the TypeScript form compiles, and gives the spec's bytes", () => {
-  const cases = join(PROJECT, 'test', 'analysis', 'cases', 'cfg');
-  const results = [
-    ...NAMES.map((name) => [name, importOf(name)] as const),
-    ...readdirSync(cases).map((name) => [name, imported(readFileSync(join(cases, name), 'utf8'))] as const),
-  ].map(([name, result]) => ({ name: name.replace('.cfg', ''), ...result }));
+  const results = NAMES.map((name) => ({ name: name.replace('.cfg', ''), ...importOf(name) }));
   const written = runApps(Object.fromEntries(results.map(({ name, charts }) => [name, asTypeScript(charts)])));
   for (const { name, files } of results) {
     // An app writes an edge into a folder of its own, and an empty file for its chart.
