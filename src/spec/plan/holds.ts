@@ -1,5 +1,5 @@
 import { wildcardOf } from '../../analysis/routers/ingress';
-import { getOrSet } from '../../core/collections';
+import { getOrSet, unique } from '../../core/collections';
 import { DNS_ANNOTATION } from '../../migration/ingress-to-gateway-migration';
 import { patternsCovering } from '../../migration/shared-hosts';
 import { ANY_HOST } from '../../routes/model';
@@ -25,7 +25,7 @@ interface Claim {
 
 /** The hosts that an Ingress serves. */
 export function hostsOf({ paths, defaultBackend }: SourceIngress): string[] {
-  return [...new Set([...paths.map(({ host }) => host || ANY_HOST), ...defaultBackend ? [ANY_HOST] : []])];
+  return unique([...paths.map(({ host }) => host || ANY_HOST), ...defaultBackend ? [ANY_HOST] : []]);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { Settings } from '../../analysis/routers/ingress-settings';
+import { unique } from '../../core/collections';
 import { restrictionsIn } from '../../ingress/restrictions';
 import { HAPROXY_ANNOTATION, isOffAnyway } from '../../routes/target';
 import { Conversion, RouteProps } from '../import/ingress/convert';
@@ -26,7 +27,7 @@ export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Se
   const about = (keys: string[], text: string, subject = 'It'): string[] =>
     (keys.length > 0 ? [`${subject} has ${quoted(keys)}. ${text}`] : []);
 
-  return [...new Set([
+  return unique([
     ...about(restrictions, NO_RESTRICTIONS),
     ...about(classRestrictions(config), `That holds for every Ingress. ${NO_RESTRICTIONS}`, "The controller's ConfigMap"),
     ...about(rewrites, NO_SUCH_REWRITE),
@@ -39,7 +40,7 @@ export function obstaclesTo({ ingress, routes, reasons }: Conversion, config: Se
         ? [`Its Service "${service}" is an ExternalName, which a Gateway need not serve. Give it endpoints.`] : [],
     ]),
     ...reasons,
-  ])];
+  ]);
 }
 
 function classRestrictions(config: Settings): string[] {

@@ -1,7 +1,7 @@
 import { listOf, Manifest } from '../../analysis/manifests';
 import { IngressRouter, wildcardOf } from '../../analysis/routers/ingress';
 import { Inventory } from '../../analysis/routers/inventory';
-import { groupBy } from '../../core/collections';
+import { groupBy, sortedBy } from '../../core/collections';
 import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { GatewayListener, GatewayProfile, ListenerProtocol } from '../../gateway/gateway-props';
 import { MOST_LISTENERS } from '../../gateway/listeners';
@@ -65,11 +65,11 @@ export class TargetGateway {
     // A route's own Secret outranks a wildcard that another Ingress has.
     const own = hosts.flatMap(({ host, secret }) =>
       (secret && !certificates.has(host) && certificates.get(wildcardOf(host)) !== secret ? https(host, secret) : []));
+    const onePerHost = groupBy([...secure, ...own], ({ hostname }) => hostname!).map(([first]) => first);
     return [
       { protocol: ListenerProtocol.HTTP },
       ...defaultSecret?.includes('/') ? [https(undefined, defaultSecret)] : [],
-      ...groupBy([...secure, ...own], ({ hostname }) => hostname!).map(([first]) => first)
-        .sort((a, b) => (a.hostname! < b.hostname! ? -1 : 1)),
+      ...sortedBy(onePerHost, ({ hostname }) => hostname!),
     ];
   }
 

@@ -7,12 +7,14 @@ import { Sides, TcpPort } from './tcp-ports';
 import { hasWideBlocks, keptConfig, keptSections, remarksIn } from './verbatim';
 import { Web } from './web';
 import { freeName } from './words';
-import { nonEmpty } from '../../../core/collections';
+import { nonEmpty, unique } from '../../../core/collections';
 import { begins, HaproxyConfig, Section } from '../../../haproxy-cfg/parse';
 import { defined, ImportedChart, ImportedConstruct } from '../imported';
 
 const EDGE_ID = 'Edge';
 const USUAL_HOP_PORT = 8443;
+const MOST_IN_PORT_NAME = 15;
+const MOST_IN_ROUTE_NAME = 63;
 
 /** What goes into the result whichever sections are translated. */
 export interface Extras {
@@ -72,7 +74,7 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
     strictSni: web?.certificates.length ? false : undefined,
     httpsByDefault: web?.http && web.https ? false : undefined,
     tcpPorts: nonEmpty(ports.map(({ section, port, addresses, backend: { section: { name }, settings } }) => ({
-      name: freeName(section.name, 15, names),
+      name: freeName(section.name, MOST_IN_PORT_NAME, names),
       port,
       backendName: name,
       access: sides.isPrivate(addresses) ? { privateOnly: true } : undefined,
@@ -100,11 +102,11 @@ export function assemble(original: Original, web: Web | undefined, candidates: T
 
 function routeConstruct(route: Route, config: HaproxyConfig, servesHttp: boolean, taken: Set<string>): ImportedConstruct {
   const { hosts, isPassthrough, access, rules } = route;
-  const name = freeName(rules.length === 1 ? rules[0].backend.section.name : hosts[0], 63, taken);
+  const name = freeName(rules.length === 1 ? rules[0].backend.section.name : hosts[0], MOST_IN_ROUTE_NAME, taken);
   return {
     id: name,
     kind: 'AppRoute',
-    comment: [...new Set(rules.flatMap(({ backend }) => remarksIn(config, backend.section)))].join('\n') || undefined,
+    comment: unique(rules.flatMap(({ backend }) => remarksIn(config, backend.section))).join('\n') || undefined,
     props: {
       via: EDGE_ID,
       name,

@@ -1,4 +1,5 @@
 import { Acls, hostsOf, Term } from './conditions';
+import { sortedUnique } from '../../../core/collections';
 import { URL_PATH } from '../../../core/formats';
 import { Directive } from '../../../haproxy-cfg/parse';
 
@@ -52,8 +53,8 @@ export function takesEveryPath({ path, isPrefix }: PathClaim): boolean {
 export function pathRulesOf(claims: Claim[], fallback: Directive | undefined): PathRule[] | undefined {
   const winner = (path: string): Directive | undefined =>
     claims.find((claim) => (claim.isPrefix ? path.startsWith(claim.path) : path === claim.path))?.directive ?? fallback;
-  const prefixes = [...new Set(['/', ...claims.filter(({ isPrefix }) => isPrefix).map(({ path }) => path)])].sort();
-  const exactPaths = [...new Set(claims.map(({ path, isPrefix }) => (isPrefix ? path.slice(0, -1) : path)))].filter(Boolean).sort();
+  const prefixes = sortedUnique(['/', ...claims.filter(({ isPrefix }) => isPrefix).map(({ path }) => path)]);
+  const exactPaths = sortedUnique(claims.map(({ path, isPrefix }) => (isPrefix ? path.slice(0, -1) : path))).filter(Boolean);
   const kept: { prefix: string; directive?: Directive }[] = [];
   const backendUnder = (path: string): string | undefined =>
     kept.filter(({ prefix }) => `${path}/`.startsWith(prefix)).at(-1)?.directive?.words[1];

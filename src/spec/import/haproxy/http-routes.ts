@@ -5,7 +5,7 @@ import { attempt, Obstacle } from './ledger';
 import { Original } from './original';
 import { linesWith, says } from './words';
 import { memoized } from '../../../analysis/routers/router';
-import { groupBy, nonEmpty } from '../../../core/collections';
+import { groupBy, nonEmpty, unique } from '../../../core/collections';
 import { begins, Directive, Section } from '../../../haproxy-cfg/parse';
 import { RouteAccess } from '../../../routes/rule-props';
 
@@ -93,7 +93,7 @@ export class HttpRoutes {
     const uses = sites.flatMap(({ host, rules }) => rules.map(({ section }) => ({ host, section })));
     const backends = new Map(groupBy(uses, ({ section }) => section.name).map((same) => {
       const [{ section }] = same;
-      return [section, httpBackend(section, [...new Set(same.map(({ host }) => host))], this.original)];
+      return [section, httpBackend(section, unique(same.map(({ host }) => host)), this.original)];
     }));
     const alike = groupBy(sites, ({ rules, access }) => JSON.stringify([access, rules.map(({ match, section }) => [match, section.name])]));
     return alike.map((same) => ({

@@ -2,6 +2,7 @@ import { Ledger, Obstacle, refuseAny } from './ledger';
 import { spansOf } from './verbatim';
 import { isPreprocessorLine, linesWith, says, startingWith, writtenWords } from './words';
 import { memoized } from '../../../analysis/routers/router';
+import { unique } from '../../../core/collections';
 import { begins, Directive, HaproxyConfig, isProxy, Section } from '../../../haproxy-cfg/parse';
 import { parseTime } from '../../../haproxy-cfg/values';
 
@@ -64,7 +65,7 @@ export class Original {
     const proxies = config.sections.filter(isProxy);
     // In the order of the file, so that a long chain of defaults needs no deep recursion.
     config.sections.filter(({ keyword }) => keyword === 'defaults').forEach((defaults) => this.inherited(defaults));
-    this.shared = sharedLines([...new Set(proxies.map(({ defaults }) => defaults))].map((defaults) => this.inherited(defaults)));
+    this.shared = sharedLines(unique(proxies.map(({ defaults }) => defaults)).map((defaults) => this.inherited(defaults)));
     this.sharedTexts = new Set(this.shared.map(spell));
 
     this.directives = config.sections.flatMap((section) => section.directives);
@@ -150,7 +151,7 @@ export class Original {
   }
 
   private frontendsOf({ name }: Section): Section[] {
-    return [...new Set([...this.switchesTo(name), ...this.dynamicSwitches].flatMap((line) => this.owners.get(line) ?? []))];
+    return unique([...this.switchesTo(name), ...this.dynamicSwitches].flatMap((line) => this.owners.get(line) ?? []));
   }
 
   /** The edge sets X-Forwarded-For itself, and a second one would be a change. */

@@ -7,6 +7,7 @@ import { Ledger, Obstacle, refuseAny } from './ledger';
 import { isSwitch, Original } from './original';
 import { linesWith, says } from './words';
 import { conditionStart } from '../../../analysis/haproxy/conditions';
+import { unique } from '../../../core/collections';
 import { begins, Directive, isFrontend, Section } from '../../../haproxy-cfg/parse';
 
 const WAITS_FOR_HELLO = /^tcp-request content accept if \{ req[._]ssl_hello_type 1 \}$/;
@@ -52,7 +53,7 @@ export function readSniSide(section: Section, original: Original, ledger: Ledger
     if (unless || !names.every(Boolean) || backend?.keyword !== 'backend') {
       throw new Obstacle(`line ${line.line} does not send whole server names to a backend section`);
     }
-    const hosts = [...new Set(names.flatMap((some) => some!))].filter((name) => !taken.has(name));
+    const hosts = unique(names.flatMap((some) => some!)).filter((name) => !taken.has(name));
     hosts.forEach((host) => taken.add(host));
     hostsByBackend.set(backend, [...hostsByBackend.get(backend) ?? [], ...hosts]);
   }

@@ -49,7 +49,8 @@ export class Sides {
 
   /** Whether the edge can bind a port on just these addresses. The first port that has only some makes those private. */
   public admit(addresses: string[]): boolean {
-    const all = this.addresses ??= addresses;
+    this.addresses ??= addresses;
+    const all = this.addresses;
     if (isSameAddresses(addresses, all)) {
       return true;
     }

@@ -2,10 +2,10 @@ import { LosingPaths, matchKey } from './conflicts';
 import { faultOfDefault, faultOfPath, reasonsToKeepWhole } from './faults';
 import { allSettingsIn, mayRestrict } from './setting-names';
 import { CarriedSettings } from './settings';
-import { asKubeIngress, certificateFinder, CLASS_ANNOTATION, SourceIngress, SourcePath, SourceTls, withoutKeys } from './source-ingress';
+import { asKubeIngress, certificateFinder, CLASS_ANNOTATION, SourceIngress, SourcePath, SourceTls } from './source-ingress';
 import { wildcardOf } from '../../../analysis/routers/ingress';
 import { Settings } from '../../../analysis/routers/ingress-settings';
-import { groupBy, nonEmpty, sortedUnique } from '../../../core/collections';
+import { groupBy, nonEmpty, sortedUnique, withoutKeys } from '../../../core/collections';
 import { fitName, shortHash } from '../../../core/names';
 import { ROUTE_LABEL } from '../../../routes/labels';
 import { ANY_HOST } from '../../../routes/model';
@@ -57,7 +57,7 @@ export function convert(source: SourceIngress, { config, losers, taken }: Conver
   const lost = new Set(source.paths.filter((path) => !isGuarded && losers.winnerOver(source, path)));
   const ruleKey = (path: SourcePath): string => [matchKey(path), JSON.stringify(path.backend.value), faultOfPath(path)].join();
   const live = groupBy(source.paths.filter((path) => !lost.has(path)), ruleKey).map(([first]) => first);
-  const annotations = withoutKeys(source.annotations, (key) => key === CLASS_ANNOTATION);
+  const { [CLASS_ANNOTATION]: _class, ...annotations } = source.annotations;
   const ingress = { ...source, annotations, paths: live.filter((path) => !faultOfPath(path)) };
   const fallback = source.defaultBackend && !faultOfDefault(source) ? source.defaultBackend : undefined;
   const rest = { paths: live.filter(faultOfPath), defaultBackend: fallback ? undefined : source.defaultBackend };
@@ -73,9 +73,10 @@ export function convert(source: SourceIngress, { config, losers, taken }: Conver
   }
 
   const newName = (suffix: string): string => takeName(ingress, suffix, taken);
-  const labels = nonEmpty(withoutKeys(ingress.labels, (key) => key === ROUTE_LABEL));
+  const { [ROUTE_LABEL]: _route, ...otherLabels } = ingress.labels;
+  const labels = nonEmpty(otherLabels);
   // Each Secret's Certificate belongs to the one Ingress that asks for it.
-  const uncertified = withoutKeys(ingress.annotations, (key) => CERTIFICATE_ANNOTATION.test(key));
+  const uncertified = withoutKeys(ingress.annotations, CERTIFICATE_ANNOTATION);
   const routes: RouteProps[] = routesOf(ingress, config).map((route, index) => ({
     name: index === 0 ? ingress.name : newName(route.hosts[0].replace(/^\*$/, 'any-host').replace('*', 'wildcard')),
     labels,
@@ -135,8 +136,9 @@ function routesOf(ingress: SourceIngress, config: Settings): Pick<RouteProps, 'h
       passthrough: settings.isPassthrough || undefined,
       ...settings.httpsRedirect ?? { httpsRedirect: false },
     };
+    const annotations = settings.annotations(hasTls);
     return {
-      annotations: nonEmpty(withoutKeys(settings.annotations(hasTls), (key) => !isFirstUse && CERTIFICATE_ANNOTATION.test(key))),
+      annotations: nonEmpty(isFirstUse ? annotations : withoutKeys(annotations, CERTIFICATE_ANNOTATION)),
       hosts,
       tls: hasTls ? tls : undefined,
       access: settings.access,

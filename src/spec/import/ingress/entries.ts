@@ -1,6 +1,6 @@
 import { Conversion } from './convert';
 import { SourceIngress } from './source-ingress';
-import { groupBy } from '../../../core/collections';
+import { groupBy, unique } from '../../../core/collections';
 import { UserError } from '../../../core/user-error';
 import { Problem } from '../../problems';
 import { ImportedConstruct } from '../imported';
@@ -22,7 +22,7 @@ export function byIngress(
     entriesOf(conversion, '').map(({ id }) => [`${chartOf(conversion.ingress)}/${id}`, conversion])));
   const ownerOf = ({ construct = '' }: Problem): Conversion | undefined => owners.get(construct);
   const groups = groupBy(problems, (problem) => ownerOf(problem)?.ingress.key ?? '');
-  return new Map(groups.map((group) => [ownerOf(group[0]), [...new Set(group.map(({ message }) => message))]]));
+  return new Map(groups.map((group) => [ownerOf(group[0]), unique(group.map(({ message }) => message))]));
 }
 
 /** For an Ingress that cannot even be kept as it is. */

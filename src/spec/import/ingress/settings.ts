@@ -1,5 +1,5 @@
 import { rewriteFor } from './path-rewrite';
-import { backendsOf, SourceBackend, SourceIngress, SourcePath, withoutKeys } from './source-ingress';
+import { backendsOf, SourceBackend, SourceIngress, SourcePath } from './source-ingress';
 import { CONFIG_MAP_ONLY } from '../../../analysis/checks/ingress';
 import { isOn, Settings, settingsIn } from '../../../analysis/routers/ingress-settings';
 import { nonEmpty, repeated } from '../../../core/collections';
@@ -52,11 +52,12 @@ export class CarriedSettings {
 
   /** The annotations that no prop stands for, without those that have no effect on an Ingress. */
   public annotations(hasTls: boolean): Record<string, string> {
-    return withoutKeys(this.ingress.annotations, (key) => {
+    const isLeftOut = (key: string): boolean => {
       const name = key.replace(HAPROXY_ANNOTATION, '');
       const isInProps = this.carried.has(name) || (hasTls && HTTPS_REDIRECT.includes(name));
       return HAPROXY_ANNOTATION.test(key) && (isInProps || CONFIG_MAP_ONLY.test(name));
-    });
+    };
+    return Object.fromEntries(Object.entries(this.ingress.annotations).filter(([key]) => !isLeftOut(key)));
   }
 
   public get isPassthrough(): boolean {

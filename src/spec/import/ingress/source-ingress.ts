@@ -3,7 +3,7 @@ import { listOf, Manifest } from '../../../analysis/manifests';
 import { wildcardOf } from '../../../analysis/routers/ingress';
 import { Settings } from '../../../analysis/routers/ingress-settings';
 import { Inventory } from '../../../analysis/routers/inventory';
-import { groupBy, nonEmpty } from '../../../core/collections';
+import { groupBy, nonEmpty, unique, withoutKeys } from '../../../core/collections';
 import { defined } from '../imported';
 
 export const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
@@ -74,11 +74,11 @@ export function readIngress(manifest: Manifest, className: string, inventory: In
     namespace,
     className,
     labels: textMap(metadata.labels),
-    annotations: withoutKeys(textMap(metadata.annotations), (key) => BOOKKEEPING.test(key)),
+    annotations: withoutKeys(textMap(metadata.annotations), BOOKKEEPING),
     tls: listOf(spec?.tls).map(({ hosts, secretName }) =>
       ({ hosts: listOf(hosts).map(hostOf), secretName: secretName ? String(secretName) : undefined })),
     paths,
-    bareHosts: [...new Set(listOf(spec?.rules).map(({ host }) => hostOf(host)))].filter((host) => host && !served.has(host)),
+    bareHosts: unique(listOf(spec?.rules).map(({ host }) => hostOf(host))).filter((host) => host && !served.has(host)),
     defaultBackend: defaultBackend ? readBackend(defaultBackend, namespace, inventory) : undefined,
   };
 }
@@ -133,10 +133,6 @@ export function asKubeIngress(ingress: SourceIngress, className = ingress.manife
       rules: nonEmpty([...rules, ...bareHosts.map((host) => ({ host }))]),
     },
   });
-}
-
-export function withoutKeys(map: Record<string, string>, isLeftOut: (key: string) => boolean): Record<string, string> {
-  return Object.fromEntries(Object.entries(map).filter(([key]) => !isLeftOut(key)));
 }
 
 function textMap(map: object | undefined): Record<string, string> {
