@@ -71,7 +71,7 @@ test.each([
 });
 
 test("a construct's warning has the line of the value that it is about, and stops nothing", async () => {
-  const gateway = '{ id: Gateway, kind: PlatformGateway.fromAttributes, props: { name: platform, profile: hug-1.0 } }';
+  const gateway = '{ id: Gateway, kind: PlatformGateway.fromAttributes, props: { namespace: gateways, name: main, profile: hug-1.0 } }';
   const { status, errors } = await runSynth({
     'a.yaml': specOf(gateway, `id: Shop
     kind: AppRoute
@@ -82,7 +82,7 @@ test("a construct's warning has the line of the value that it is about, and stop
       rules:
         - backends: [{ service: web, port: 80 }]
         - path: /old
-          redirect: { host: new.example.com }`),
+          redirect: { scheme: https, host: new.example.com }`),
   });
   expect([status, errors]).toEqual([0, [expect.stringMatching(/^a.yaml:13: warning: \[app\/Shop\] rules\[1\].redirect changes/)]]);
 });
