@@ -6,6 +6,7 @@ import { diffCommand } from './diff';
 import { explainCommand } from './explain';
 import { graphCommand } from './graph';
 import { importCommand } from './import';
+import { initCommand } from './init';
 import { migrateCommand } from './migrate';
 import { EXIT_BAD_USAGE } from './options';
 import { smokeCommand } from './smoke';
@@ -18,7 +19,8 @@ const { version, description } = require('../../package.json');
 // A command imports what does its work only when it runs, which keeps --help quick.
 const program = new Command('cdk8s-haproxy').description(description).version(version).showHelpAfterError().exitOverride();
 const commands = [
-  synthCommand, importCommand, explainCommand, diffCommand, checkCommand, graphCommand, migrateCommand, applyCommand, smokeCommand, versionsCommand,
+  initCommand, synthCommand, importCommand, explainCommand, diffCommand, checkCommand, graphCommand, migrateCommand, applyCommand,
+  smokeCommand, versionsCommand,
 ];
 for (const command of commands.map((create) => create())) {
   program.addCommand(command);
