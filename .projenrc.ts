@@ -28,6 +28,15 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   bundledDeps: ['commander@^14.0.3', 'diff@^8', 'ipaddr.js@^2', 'js-yaml@^4.3.3', 'leven@^3.1.0', 'yaml@^2'],
   devDeps: ['@types/js-yaml@^4', 'ajv@^8', 'cdk8s-cli@2.207.60', 'fast-check@^4'],
   bin: { 'cdk8s-haproxy': 'lib/cli/main.js' },
+  npmignoreEnabled: false,
+  // Source maps would be two thirds of the compiled code, which is readable without them.
+  tsconfig: { compilerOptions: { inlineSourceMap: false, inlineSources: false } },
+
+  // Nothing is published: these only name the packages. The Maven group and the Go module wait for a public home.
+  publishToPypi: { distName: 'cdk8s-haproxy', module: 'cdk8s_haproxy' },
+  publishToMaven: { mavenGroupId: 'com.example', mavenArtifactId: 'cdk8s-haproxy', javaPackage: 'cdk8shaproxy' },
+  publishToGo: { moduleName: 'example.com/cdk8s-haproxy-go', packageName: 'cdk8shaproxy' },
+  publishToNuget: { packageId: 'Cdk8sHaproxy', dotNetNamespace: 'Cdk8sHaproxy' },
 
   github: false,
   release: false,
@@ -47,12 +56,14 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   },
 });
 
-project.addDevDeps('jsii-rosetta@6.0.17');
+// Exact, because `init` gives them to new Python projects, which have no lock file yet. The version of jsii-pacmak is also the
+// oldest jsii runtime that the packages accept, so raise it only when `test:java` and `test:go` find that runtime.
+project.addDevDeps('jsii-pacmak@1.140.0', 'jsii-rosetta@6.0.17');
 project.npmrc.addConfig('omit-lockfile-registry-resolved', 'true');
 project.tasks.addEnvironment('JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION', '20');
-for (const path of ['/.ci/', '/docs/', '/examples/']) {
-  project.addPackageIgnore(path);
-}
+// A list of what to ship, so that no stray file in a checkout ends up in the package. The API uses no type of the command line.
+project.package.addField('files', ['lib', '!lib/{cli,init,live,spec}/**/*.d.ts', 'templates', '.jsii', 'spec.schema.json']);
+project.addGitIgnore('/examples/languages/*/dist/');
 for (const unused of ['clobber', 'compat', 'eject', 'test:update']) {
   project.removeTask(unused);
 }
@@ -71,7 +82,7 @@ new JsonFile(project, 'examples/tsconfig.json', {
 // Each directory may import only from the layers below it.
 const layers = [
   ['core'], ['versions', 'haproxy-cfg'], ['workload', 'routes'], ['edge', 'ingress', 'gateway'], ['migration'],
-  ['analysis'], ['index.ts'], ['spec'], ['live'], ['cli'],
+  ['analysis'], ['index.ts'], ['spec', 'init'], ['live'], ['cli'],
 ];
 project.eslint!.addRules({
   'import/no-cycle': 'error',
@@ -102,12 +113,40 @@ project.tasks.tryFind('docgen')!.exec('ts-node --transpile-only --project projen
 // The tests run the built command line, so they compile first. Linting is a task of its own.
 project.testTask.reset();
 project.testTask.spawn(project.compileTask);
-project.testTask.exec('jest --testPathIgnorePatterns=/test/e2e/ --ci', { receiveArgs: true });
+project.testTask.exec('jest --testPathIgnorePatterns=/test/e2e/ --testPathIgnorePatterns=/test/install/ --ci', { receiveArgs: true });
 
 project.addTask('test:e2e', {
   description: 'Run the end-to-end tests on the cluster named by E2E_KUBECONFIG and E2E_CONTEXT',
   exec: 'jest --roots=test/e2e --testTimeout=240000 --runInBand --verbose',
   receiveArgs: true,
+});
+
+// jsii-pacmak runs `npm pack`, which compiles. For Java and Go it builds the peers too; docs/languages.md says why.
+const pacmak = 'jsii-pacmak --no-npmignore --force --outdir dist';
+const withPeers = ['.', ...['constructs', 'cdk8s', 'cdk8s-plus-30'].map((peer) => `node_modules/${peer}`)];
+const packageArguments = { js: [], python: [], java: withPeers, go: [...withPeers, '--code-only'], dotnet: [] };
+for (const [target, args] of Object.entries(packageArguments)) {
+  project.tasks.tryFind(`package:${target}`)!.reset([pacmak, ...args, '--targets', target].join(' '));
+}
+
+const installTests = 'jest --roots=test/install --testTimeout=600000 --maxWorkers=2 --verbose';
+project.addTask('test:install', {
+  description: 'Use the tarball, a git URL, the Python wheel and `init` in new projects. Needs Python and the registries',
+  steps: [{ exec: `${pacmak} --targets js python` }, { exec: `${installTests} --testPathIgnorePatterns="/(java|go).test"` }],
+});
+for (const [target, language, tools] of [['java', 'Java', 'a JDK and Maven'], ['go', 'Go', 'Go']]) {
+  project.addTask(`test:${target}`, {
+    description: `Build the ${language} package and run its example in a new project. Needs ${tools}`,
+    steps: [{ spawn: `package:${target}` }, { exec: `${installTests} --runTestsByPath test/install/${target}.test.ts` }],
+  });
+}
+
+project.addTask('compat', {
+  description: 'Fail if the API breaks what a given commit offered',
+  steps: [
+    { spawn: project.compileTask.name },
+    { exec: 'ts-node --transpile-only --project projenrc/tsconfig.json projenrc/compat.ts', receiveArgs: true },
+  ],
 });
 
 project.addTask('bench:edge', {
@@ -139,5 +178,9 @@ project.addTask('start', {
 project.setScript('setup', 'npm ls --include=dev >/dev/null 2>&1 || npm ci --include=dev --no-audit --no-fund');
 project.setScript('prestart', 'npm run --silent setup');
 project.setScript('pretest', 'npm run --silent setup');
+
+// The script is not in the package, which npm also prepares when `init` or jsii-pacmak packs an installed copy again.
+const prepare = './projenrc/prepare.js';
+project.setScript('prepare', `node -e "fs.existsSync('${prepare}') && require('${prepare}')"`);
 
 project.synth();
