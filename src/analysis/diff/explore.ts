@@ -125,11 +125,11 @@ export class Explorer {
 }
 
 export function isDecrypted(outcome: Outcome): boolean {
-  return outcome.session !== undefined;
+  return outcome.connection !== undefined;
 }
 
 function connectionOf(outcomes: Outcome[]): string {
-  return JSON.stringify(outcomes.map((outcome) => outcome.session));
+  return JSON.stringify(outcomes.map((outcome) => outcome.connection));
 }
 
 function keyWithoutSni({ parts }: ConcreteRequest, outcomes: Outcome[]): string {

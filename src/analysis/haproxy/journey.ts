@@ -107,7 +107,7 @@ export class Journey {
     Object.assign(this.progress.settings, settings);
     const outcome = this.cross({ ...arrival, isEncrypted: false }, true);
     const sni = this.model.readsSniLater ? this.request.read('sni') : '';
-    return { session: `${section.name} ${clientCa} ${sni}`, ...outcome, certificate, clientCa };
+    return { connection: `${section.name} ${clientCa} ${sni}`, ...outcome, certificate, clientCa };
   }
 
   /** Takes the request through a frontend and its backend. */

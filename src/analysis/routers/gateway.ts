@@ -64,7 +64,7 @@ export class GatewayRouter implements Router {
     if (byHost && byHost !== listener) {
       request.trace?.(listener.source, `the SNI belongs to the listener "${listener.name}" and the host does not, which some Gateways answer with 421`);
     }
-    return { ...this.routeHttp(byHost?.protocol === 'HTTPS' ? byHost : undefined, request), certificate: listener.certificate, session: '' };
+    return { ...this.routeHttp(byHost?.protocol === 'HTTPS' ? byHost : undefined, request), certificate: listener.certificate, connection: '' };
   }
 
   private routeTls(listener: GatewayListener, request: Request): Outcome {

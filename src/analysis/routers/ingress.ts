@@ -113,7 +113,7 @@ export class IngressRouter implements Router {
     const { 'ssl-certificate': ownCertificate, 'client-strict-sni': strict } = this.controller.settings;
     const hasDefault = (this.certificates.size > 0 || ownCertificate) && !isOn(strict);
     const certificate = byHostOrWildcard(this.certificates, sni) ?? (hasDefault ? 'default' : undefined);
-    return certificate ? { ...this.routeHttp(request), certificate, session: '' } : CLOSED;
+    return certificate ? { ...this.routeHttp(request), certificate, connection: '' } : CLOSED;
   }
 
   private routeHttp(request: Request): Outcome {

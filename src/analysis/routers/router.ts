@@ -83,7 +83,7 @@ export interface Outcome {
   /** The rule that decided. */
   readonly source?: Source;
   /** Set once TLS is decrypted. Two SNIs with the same value here are routed alike from there on. */
-  readonly session?: string;
+  readonly connection?: string;
 }
 
 export interface Router {
