@@ -27,7 +27,8 @@ export function packOwnPackage(): Buffer {
       encoding: 'utf8',
     });
     if (status !== 0) {
-      throw new UserError(`init needs npm, to copy this package into the project. "npm pack" failed in ${PACKAGE_ROOT}:`, (stderr ?? '').trim());
+      const problem = `init needs npm, to copy this package into the project. "npm pack" failed in ${PACKAGE_ROOT}:`;
+      throw new UserError(problem, (stderr ?? '').trim());
     }
     return readFileSync(join(folder, TARBALL_NAME));
   } finally {

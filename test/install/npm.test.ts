@@ -53,8 +53,8 @@ describe('from the tarball, beside a newer cdk8s-plus', () => {
   test('an app synthesizes, and the plugin checks it', async () => {
     const validations = [{ package: './node_modules/cdk8s-haproxy', version: '0.0.0', class: 'CheckPlugin' }];
     writeFiles(project, { 'cdk8s.yaml': JSON.stringify({ language: 'typescript', app: 'node main.js', validations }) });
-    expect(await shell(project, CDK8S_SYNTH)).toContain('Validation Report');
-    expect(distOf(project)).toEqual({ ...EXPECTED, 'construct-metadata.json': expect.any(String) });
+    expect(await shell(project, `CDK8S_RECORD_CONSTRUCT_METADATA=false ${CDK8S_SYNTH}`)).toContain('Validation Report');
+    expect(distOf(project)).toEqual(EXPECTED);
   });
 
   test('the command line runs', () => expectCommandLineToRun(project));
