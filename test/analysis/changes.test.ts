@@ -168,6 +168,68 @@ describe('an edit of manifests', () => {
     expect([verdict(old, next), verdict(old, old)]).toEqual(['not-proven', 'same']);
   });
 
+  const annotated = (settings: Record<string, string>, base: any = ingress('haproxy')) => {
+    const annotations = Object.fromEntries(Object.entries(settings).map(([name, value]) => [`haproxy.org/${name}`, value]));
+    return { ...base, metadata: { ...base.metadata, annotations } };
+  };
+  const password = (secret: string) => annotated({ 'auth-type': 'basic-auth', 'auth-secret': secret });
+  const policy = (validation: object, sectionName?: string, name = '«old|new»') => ({
+    ...object('gateway.networking.k8s.io/v1', 'BackendTLSPolicy', {
+      targetRefs: [{ group: '', kind: 'Service', name: 'web', sectionName }],
+      validation: { hostname: 'web.internal', caCertificateRefs: [{ kind: 'ConfigMap', name: 'ca' }], ...validation },
+    }),
+    metadata: { name },
+  });
+  const twoPorts = service({ ports: [{ name: 'main', port: 80 }, { name: 'admin', port: 81 }] });
+
+  test.each<[string, string, object[]]>([
+    ['changed', 'the PROXY protocol', [annotated({ 'send-proxy-protocol': '«proxy-v2|»' })]],
+    ['changed', 'its version', [annotated({ 'send-proxy-protocol': 'proxy-v«2|1»' })]],
+    ['same', 'another name of that version', [annotated({ 'send-proxy-protocol': '«proxy|Proxy-V1»' })]],
+    ['changed', 'the PROXY protocol with passthrough', [annotated({ 'ssl-passthrough': 'true', 'send-proxy-protocol': '«proxy|»' })]],
+    ['changed', "a Service's setting", [ingress('haproxy'), annotated({ 'send-proxy-protocol': '«proxy|»' }, twoPorts)]],
+    ['changed', 'server-ca', [annotated({ 'server-ca': 'default/«own|any»' })]],
+    ['changed', 'the namespace of server-ca', [annotated({ 'server-ca': '«one|two»/ca' })]],
+    ['rerouted', 'a server-ca that loses its namespace', [annotated({ 'server-ca': '«default/|»ca' })]],
+    ['changed', 'server-crt', [annotated({ 'server-crt': 'default/«a|b»' })]],
+    ['rerouted', 'the TLS that server-crt brings', [annotated({ 'server-crt': '«default/a|»' })]],
+    ['changed', 'server-proto', [annotated({ 'server-proto': '«h2|»' })]],
+    ['same', 'HTTP/1 in plain text', [annotated({ 'server-proto': '«h1|»' })]],
+    ['changed', 'the namespace of auth-secret', [password('«staff|public»/users')]],
+    ['same', "an auth-secret that names the Ingress's namespace", [password('«|default/»users')]],
+    ['not-proven', 'a setting that only one user of a backend has', [
+      annotated({ 'server-proto': '«|h2»' }, { ...ingress('haproxy'), spec: { ingressClassName: 'haproxy', rules: [
+        { http: { paths: [{ backend: { service: { name: 'web', port: { number: 80 } } } }] } },
+      ] } }),
+      ingress('haproxy', 'b.example.com'),
+    ]],
+
+    ['changed', "a policy's hostname", [route('web'), policy({ hostname: '«a|b».internal' }, undefined, 'web')]],
+    ['changed', "a renamed policy's CA", [route('web'), policy({ caCertificateRefs: [{ kind: 'ConfigMap', name: '«own|any»' }] })]],
+    ['changed', "a renamed policy's other names", [route('web'), policy({ subjectAltNames: [{ type: 'URI', uri: 'spiffe://«a|b»' }] })]],
+    ['same', "a policy's name", [route('web'), policy({})]],
+    ['rerouted', "a policy's port", [route('web'), twoPorts, policy({}, '«main|admin»')]],
+    ['changed', "a policy's port of an unknown Service", [route('web'), policy({}, '«main|admin»')]],
+    ['changed', 'appProtocol', [route('web'), service({ ports: [{ port: 80, appProtocol: '«kubernetes.io/h2c|http»' }] })]],
+  ])('is %s for %s', (expected, _, objects) => {
+    const [old, next] = versions(inFile(...objects));
+    expect([verdict(old, next), verdict(old, old)]).toEqual([expected, 'same']);
+  });
+
+  test("a backend's settings are compared across dialects where both can say them", () => {
+    const config = (options: string) => ({ 'haproxy.cfg': served(`server a web.default.svc:80 ${options}`) });
+    const everyHost = (settings: Record<string, string>) => inFile(annotated(settings, object('networking.k8s.io/v1', 'Ingress', {
+      defaultBackend: { service: { name: 'web', port: { number: 80 } } },
+    })));
+    const [proxied, verified] = [{ 'send-proxy-protocol': 'proxy-v2' }, { 'server-ca': 'default/ca' }];
+    expect(verdict(everyHost(proxied), config('send-proxy-v2'))).toBe('same');
+    expect(verdict(everyHost(proxied), config(''))).toBe('changed');
+    expect(verdict(everyHost(verified), config('ssl ca-file ca.crt'))).toBe('same');
+    expect(verdict(inFile(annotated(proxied)), inFile(route('web')))).toBe('changed');
+    expect(verdict(inFile(annotated(verified)), inFile(route('web'), policy({})))).toBe('same');
+    expect(verdict(inFile(annotated({ ...verified, 'server-crt': 'default/a' })), inFile(route('web'), policy({})))).toBe('changed');
+  });
+
   test.each([['class', ingress], ['Gateway', route]])('a second %s with the same routes can be added or removed', (_, routed) => {
     const [one, both] = [inFile(routed('internal')), inFile(routed('internal'), routed('public'))];
     expect([verdict(one, both), verdict(both, one)]).toEqual(['newly-served', 'lost']);

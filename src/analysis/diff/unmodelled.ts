@@ -63,7 +63,9 @@ function unreadObjects({ inventory, foreignIngresses }: Routing): Map<string, Un
       return { content: spec ?? data ?? {}, reason: `this ${kind} differs, and what it does is not modelled` };
     }
     if (kind === 'BackendTLSPolicy') {
-      return { content: spec?.validation, reason: 'this BackendTLSPolicy verifies its backends differently', needsBothSides: true };
+      // It may also hold for a route that no model has.
+      const reason = 'this BackendTLSPolicy verifies its backends differently';
+      return { content: [spec?.validation, spec?.options], reason, needsBothSides: true };
     }
     return undefined;
   };

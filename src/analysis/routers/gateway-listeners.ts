@@ -79,7 +79,8 @@ export class GatewayTopology {
     return own === namespace || [name, '*'].some((granted) => this.grants.has([from.kind, own, kind, namespace, granted].join()));
   }
 
-  private nameOfRef({ namespace, name }: any, from: KubeObject): string {
+  /** The `namespace/name` that a reference in an object means. */
+  public nameOfRef({ namespace, name }: any, from: KubeObject): string {
     return `${namespace ?? this.inventory.namespaceOf(from)}/${name}`;
   }
 

@@ -1,9 +1,9 @@
-import { Attached, compareAges, GatewayListener, GatewayListeners, GatewayTopology, isCore } from './gateway-listeners';
+import { GatewayBackends } from './gateway-backends';
+import { Attached, compareAges, GatewayListener, GatewayListeners, GatewayTopology } from './gateway-listeners';
 import { applyFilters, candidatesFor, compareRanks, matchTable, RuleMatch } from './gateway-rules';
 import { Inventory } from './inventory';
-import { CLOSED, Door, Doubt, hostLiterals, Literals, memoized, Outcome, Request, Router, serviceName, withoutPort } from './router';
+import { CLOSED, Door, Doubt, hostLiterals, Literals, memoized, Outcome, Request, Router, withoutPort } from './router';
 import { groupBy } from '../../core/collections';
-import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { HUG_CONTROLLER_NAME } from '../../gateway/profile';
 import { patternsCovering } from '../../migration/shared-hosts';
 import { listOf, Manifest } from '../manifests';
@@ -18,7 +18,7 @@ export class GatewayRouter implements Router {
   public readonly isHug: boolean;
 
   private readonly byPort: Map<number, { readonly listeners: Map<string, GatewayListener>; readonly literals: Literals }>;
-  private readonly encrypted: Set<string>;
+  private readonly backends: GatewayBackends;
   private readonly tableOf = memoized((routes: Attached[]) => matchTable(routes, this.isHug));
   private readonly routesOf = memoized((listener: GatewayListener) => {
     const byHost = new Map(groupBy(listener.routes, ({ hostname }) => hostname).map((routes) => [routes[0].hostname, routes]));
@@ -28,7 +28,7 @@ export class GatewayRouter implements Router {
   /** @param isHug holds for a class that is not in the files */
   constructor(
     public readonly gateway: GatewayListeners,
-    private readonly topology: GatewayTopology,
+    topology: GatewayTopology,
     private readonly inventory: Inventory,
     isHug: boolean,
   ) {
@@ -42,8 +42,7 @@ export class GatewayRouter implements Router {
         literals: hostLiterals(sharing.map(({ hostname }) => hostname)),
       }]));
     this.doors = [...this.byPort.keys()].map((port) => ({ port }));
-    this.encrypted = new Set(inventory.all(GATEWAY_GROUP, 'BackendTLSPolicy')
-      .flatMap(({ object }) => listOf(object.spec?.targetRefs).map(({ name }) => `${inventory.namespaceOf(object)}/${name}`)));
+    this.backends = new GatewayBackends(gateway.manifest, topology, inventory);
   }
 
   public route(request: Request): Outcome {
@@ -79,9 +78,10 @@ export class GatewayRouter implements Router {
     const isTied = rivals.some((rival) => haveUnknownAges(manifest, rival.manifest));
     const doubts = [...listener.doubts, ...attached.doubts, ...isTied ? [{ source, reason: TIED }] : []];
     request.trace?.(source, `the SNI is ${listener.terminates ? 'decrypted' : 'passed through'} by TLSRoute ${this.inventory.nameOf(manifest.object)}`);
-    const { backends, servers } = this.backendsOf(listOf(manifest.object.spec.rules).map((rule) => [manifest, rule]), false, doubts);
+    const rules = listOf(manifest.object.spec.rules).map((rule) => ({ manifest, rule }));
+    const { backends, servers, settings } = this.backends.outcomeOf(rules, false, doubts);
     const handling = listener.terminates ? { action: 'forward' as const, certificate: listener.certificate } : { action: 'passthrough' as const };
-    return { ...backends ? { ...handling, backends, servers } : CLOSED, doubts, source };
+    return { ...backends ? { ...handling, backends, servers, settings } : CLOSED, doubts, source };
   }
 
   private routeHttp(listener: GatewayListener | undefined, request: Request): Outcome {
@@ -114,24 +114,9 @@ export class GatewayRouter implements Router {
     request.trace?.(source, `HTTPRoute ${this.inventory.nameOf(attached.manifest.object)} has ${type} "${path || '/'}" for ${attached.hostname || 'every host'}`);
     doubts.push(...attached.doubts);
     const filtered = applyFilters(match, request, this.isHug, doubts);
-    const backends = filtered.action ? {} : this.backendsOf(pool.map((one) => [one.attached.manifest, one.rule]), !this.isHug, doubts);
+    const rules = pool.map((one) => ({ manifest: one.attached.manifest, rule: one.rule }));
+    const backends = filtered.action ? {} : this.backends.outcomeOf(rules, !this.isHug, doubts);
     return { action: 'forward', ...filtered, ...backends, doubts, source };
-  }
-
-  private backendsOf(rules: [Manifest, any][], readsPolicies: boolean, doubts: Doubt[]): Partial<Outcome> {
-    const refs = rules.flatMap(([manifest, rule]) => listOf(rule.backendRefs).filter(({ weight = 1 }) => weight > 0).map((ref) => {
-      const { kind = 'Service', name, namespace = this.inventory.namespaceOf(manifest.object), port, weight = 1 } = ref;
-      const isService = isCore(ref) && kind === 'Service';
-      doubts.push(...isService ? [] : [{ source: () => manifest.source, reason: `only some Gateways know a backend of the kind ${kind}` }]);
-      const backend = serviceName(namespace, name, port);
-      const fault = !isService ? 'of an unknown kind' : !this.topology.mayRefer(manifest.object, kind, name, namespace) && 'with no grant';
-      const encryption = readsPolicies && this.encrypted.has(`${namespace}/${name}`) ? ' over TLS' : '';
-      const suffix = fault ? ` ${fault}, so a 500` : encryption;
-      return { name: backend, server: backend + suffix, weight: Number(weight), fault };
-    }));
-    return refs.some(({ fault }) => !fault)
-      ? { backends: refs.map(({ name, weight }) => ({ name, weight })), servers: refs.map(({ server, weight }) => ({ name: server, weight })) }
-      : { action: 'not-found', status: 500, forwardedPath: undefined, headers: undefined };
   }
 }
 

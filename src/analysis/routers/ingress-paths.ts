@@ -1,4 +1,4 @@
-import { encryptionOf, IngressRules, isOn, Settings } from './ingress-settings';
+import { backendSettings, encryptionOf, IngressRules, isOn, Settings } from './ingress-settings';
 import { Inventory } from './inventory';
 import { Doubt, Literals, Source } from './router';
 import { groupBy } from '../../core/collections';
@@ -53,7 +53,7 @@ export function sharedBackendDoubts(sharing: IngressPath[]): Doubt[] {
   const backendOf = (path: IngressPath): string => {
     const { settings, source } = path;
     const custom = new IngressRules({ 'backend-config-snippet': settings['backend-config-snippet'], 'cr-backend': settings['cr-backend'] }, false, source);
-    return [isPassedThrough(path), encryptionOf(settings), custom.doubts.length].join();
+    return [isPassedThrough(path), encryptionOf(settings), ...Object.values(backendSettings(settings)), custom.doubts.length].join();
   };
   const [, other] = sharing.length > 1 ? groupBy(sharing, backendOf) : [];
   return other ? [{ source: other[0].source, reason: 'Ingresses share this backend but not its settings, and the controller takes those of either' }] : [];

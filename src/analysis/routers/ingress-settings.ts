@@ -3,6 +3,7 @@ import { AddressList, addressList } from './addresses';
 import { literalText, replacePath } from './path-rewrite';
 import { Doubt, headerChange, Outcome, Request, Source, withoutPort } from './router';
 import { HAPROXY_ANNOTATION } from '../../routes/target';
+import { describeFlag, NOT_SET } from '../haproxy/options';
 
 /** The controller's settings, by name with no prefix. */
 export type Settings = Record<string, string | undefined>;
@@ -17,6 +18,7 @@ const HARMLESS_SNIPPET = /^(?:\s*(?:option (?:idle-close-on-response|httplog|for
 /** Each line of these is a rule of its own. */
 const CHANGES = ['set-host', 'request-set-header', 'response-set-header', 'path-rewrite'];
 const LISTS = { 'allow-list': 'whitelist', 'deny-list': 'blacklist' };
+const PROXY_PROTOCOLS = ['proxy-v1', 'proxy-v2', 'proxy-v2-ssl', 'proxy-v2-ssl-cn'];
 
 export function settingsIn(annotations: unknown): Settings {
   return Object.fromEntries(Object.entries(annotations ?? {}).filter(([key]) => HAPROXY_ANNOTATION.test(key))
@@ -35,10 +37,40 @@ export function isOn(value: string | undefined): boolean {
 
 /** How the controller connects to a backend, if not in plain text. */
 export function encryptionOf(settings: Settings): string | undefined {
-  if (settings['server-ca']) {
+  if (backendSecret(settings['server-ca'])) {
     return 'TLS';
   }
-  return isOn(settings['server-ssl']) ? 'unverified TLS' : undefined;
+  return isOn(settings['server-ssl']) || backendSecret(settings['server-crt']) ? 'unverified TLS' : undefined;
+}
+
+/**
+ * What else the controller's connection to a backend depends on, for `Outcome.settings`. Only `send-proxy` is shared with
+ * the model of a haproxy.cfg, which names files where these name Secrets.
+ */
+export function backendSettings(settings: Settings): Record<string, string> {
+  const proxyProtocol = settings['send-proxy-protocol']?.toLowerCase().replace(/^proxy$/, 'proxy-v1') ?? '';
+  const sendsProxyProtocol = PROXY_PROTOCOLS.includes(proxyProtocol);
+  const protocol = settings['server-proto'] ?? '';
+  // Without TLS there is no negotiation for "h1" to switch off.
+  const protocols = encryptionOf(settings) ? ['h1', 'h2'] : ['h2'];
+  return {
+    'send-proxy': describeFlag(sendsProxyProtocol),
+    ...sendsProxyProtocol && { 'send-proxy-protocol': proxyProtocol },
+    'server-ca': backendSecret(settings['server-ca']) ?? NOT_SET,
+    'server-crt': backendSecret(settings['server-crt']) ?? NOT_SET,
+    'server-proto': protocols.includes(protocol) ? protocol : NOT_SET,
+  };
+}
+
+/** The controller finds a backend's Secret only if its namespace is given, and otherwise goes on without it. */
+function backendSecret(reference: string | undefined): string | undefined {
+  return reference?.includes('/') ? reference : undefined;
+}
+
+/** The Secret of a password, on the other hand, is looked for in the Ingress's namespace. */
+export function withAuthNamespace(settings: Settings, namespace: string): Settings {
+  const secret = settings['auth-secret'];
+  return secret && !secret.includes('/') ? { ...settings, 'auth-secret': `${namespace}/${secret}` } : settings;
 }
 
 /** The rules that one Ingress's settings, or the ConfigMap's, put before a backend. They run in the controller's order. */
@@ -58,7 +90,7 @@ export class IngressRules {
     [this.allow, this.deny] = lists.map(({ name, value }) => (value ? this.readList(name, value) : undefined));
     this.keys = [
       ...lists.filter(({ value }) => value).map(({ name, value }) => `${name} ${value}`),
-      ...this.auth ? [`auth ${this.auth}`] : [],
+      ...this.login ? [`auth ${settings['auth-secret']}`] : [],
       ...this.redirectsToTls ? [`redirect to TLS ${settings['ssl-redirect-port'] ?? 8443} ${settings['ssl-redirect-code'] ?? 302}`] : [],
       ...settings['request-redirect'] ? [`redirect ${settings['request-redirect']} ${settings['request-redirect-code'] ?? 302}`] : [],
       ...CHANGES.flatMap((name) => this.linesOf(name).map((line) => `${name} ${line}`)),
@@ -81,8 +113,10 @@ export class IngressRules {
     return Boolean(this.deny?.has(request) || (this.allow && !this.allow.has(request)));
   }
 
-  public get auth(): string | undefined {
-    return this.settings['auth-type'] === 'basic-auth' ? this.settings['auth-secret']?.split('/').at(-1) ?? 'nobody' : undefined;
+  /** The users go by their Secret's name alone, as they do in a haproxy.cfg. Its namespace is in the settings. */
+  public get login(): Pick<Outcome, 'auth' | 'settings'> | undefined {
+    const { 'auth-type': type, 'auth-secret': secret = 'nobody' } = this.settings;
+    return type === 'basic-auth' ? { auth: secret.split('/').at(-1), settings: { 'auth-secret': secret } } : undefined;
   }
 
   public redirect(request: Request): Outcome | undefined {

@@ -1,6 +1,6 @@
 import { ControllerConfig, findController, RuleOrder } from './ingress-controller';
 import { Claim, claimsBy, IngressPath, isPassedThrough, pathTable, sectionOf, sharedBackendDoubts } from './ingress-paths';
-import { encryptionOf, IngressRules, isOn, obeyedSettings, Settings } from './ingress-settings';
+import { backendSettings, encryptionOf, IngressRules, isOn, obeyedSettings, Settings, withAuthNamespace } from './ingress-settings';
 import { Inventory } from './inventory';
 import { CLOSED, Doubt, hostLiterals, Literals, memoized, Outcome, Request, Router, serviceName, withoutPort } from './router';
 import { groupBy } from '../../core/collections';
@@ -127,7 +127,8 @@ export class IngressRouter implements Router {
     if (chosen) {
       request.trace?.(chosen.source, `${this.title(chosen)} has ${match ? `${match.pathType} "${match.path}" for ${match.host || 'any other host'}` : 'the default backend'}`);
     }
-    const common = { doubts, auth: match?.rules.auth ?? this.globalRules.auth, source: chosen?.source };
+    const login = match?.rules.login ?? this.globalRules.login;
+    const common = { doubts, ...login, source: chosen?.source };
     if (this.denies(request, match, doubts)) {
       return { ...common, auth: undefined, action: 'deny', status: 403 };
     }
@@ -146,7 +147,9 @@ export class IngressRouter implements Router {
       return { ...CLOSED, ...common };
     }
     const changes = this.globalRules.changes(request, doubts);
-    return { ...this.forwardTo(chosen), ...match?.rules.changes(request, doubts, changes) ?? changes, ...common };
+    const forwarded = this.forwardTo(chosen);
+    const settings = { ...forwarded.settings, ...login?.settings };
+    return { ...forwarded, ...match?.rules.changes(request, doubts, changes) ?? changes, ...common, settings };
   }
 
   private claimFor(request: Request): Claim | undefined {
@@ -177,7 +180,13 @@ export class IngressRouter implements Router {
   private forwardTo({ backend, settings, source }: Destination): Outcome {
     const encryption = encryptionOf(settings);
     const suffix = encryption ? ` over ${encryption}` : '';
-    return { action: 'forward', backends: [{ name: backend!, weight: 1 }], servers: [{ name: backend + suffix, weight: 1 }], source };
+    return {
+      action: 'forward',
+      backends: [{ name: backend!, weight: 1 }],
+      servers: [{ name: backend + suffix, weight: 1 }],
+      settings: backendSettings(settings),
+      source,
+    };
   }
 
   private title({ manifest }: Destination): string {
@@ -199,7 +208,7 @@ export class IngressRouter implements Router {
     const namespace = inventory.namespaceOf(manifest.object);
     const tls = listOf(spec?.tls).filter(({ hosts }) => listOf(hosts).length > 0);
     const own = { ...this.controller.settings, 'frontend-config-snippet': undefined, ...obeyedSettings(metadata.annotations) };
-    const rules = new IngressRules(own, tls.length > 0, () => manifest.source);
+    const rules = new IngressRules(withAuthNamespace(own, namespace), tls.length > 0, () => manifest.source);
     for (const { hosts, secretName } of tls.filter((entry) => entry.secretName)) {
       listOf(hosts).forEach((host) => this.certificates.set(String(host).toLowerCase(), `${namespace}/${secretName}`));
     }
