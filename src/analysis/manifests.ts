@@ -5,6 +5,7 @@ import { readUnixText, STDIN } from './text-files';
 import { describeYamlError, documentsOf, Refusal } from './yaml-documents';
 import { describe } from '../core/input';
 import { UserError } from '../core/user-error';
+import { GATEWAY_GROUP } from '../gateway/api-versions';
 
 /** A Kubernetes object from anyone's file or cluster. Only the fields named here have been checked. */
 export interface KubeObject {
@@ -66,7 +67,7 @@ export function readManifests(paths: string[]): Manifest[] {
 }
 
 export function parseManifests(text: string, file: string, errors: string[]): Manifest[] {
-  const yaml = new YamlFile(text, file);
+  const yaml = new YamlFile(text, file, errors);
   const manifests: Manifest[] = [];
   try {
     for (const document of documentsOf(text, yaml.lineCounter, { merge: true })) {
@@ -99,7 +100,7 @@ class YamlFile {
 
   private lastParsed?: { readonly start: number; readonly document: Document };
 
-  constructor(private readonly text: string, private readonly name: string) {}
+  constructor(private readonly text: string, private readonly name: string, private readonly errors: string[]) {}
 
   public sourceAt(offset = 0): string {
     return `${this.name}:${this.lineCounter.linePos(offset).line}`;
@@ -113,8 +114,18 @@ class YamlFile {
         return this.objectsIn(asItemOf(value, item), isSeq(items) ? items.items[index] : node, itemPlace);
       });
     }
-    const isObject = [value?.apiVersion, value?.kind, value?.metadata?.name].every((field) => typeof field === 'string');
-    return isObject ? [this.manifestOf(value, this.sourceAt((node as Node | null)?.range?.[0]), place)] : [];
+    if (typeof value?.apiVersion !== 'string' || typeof value.kind !== 'string') {
+      return [];
+    }
+    const manifest = this.manifestOf(value, this.sourceAt((node as Node | null)?.range?.[0]), place);
+    const name: unknown = value.metadata?.name;
+    if (typeof name === 'string' && name !== '') {
+      return [manifest];
+    }
+    if (bearsOnRouting(value)) {
+      this.errors.push(`${manifest.sourceOf('metadata', 'name')}: ${describeBadName(value.kind, name)}`);
+    }
+    return [];
   }
 
   private manifestOf(object: KubeObject, source: string, place: Place): Manifest {
@@ -137,10 +148,26 @@ class YamlFile {
   }
 }
 
+/** To pass over one of these would hide its routes, or a change to them. */
+function bearsOnRouting(object: KubeObject): boolean {
+  return isKind(object, '', 'Service')
+    || isKind(object, 'networking.k8s.io', 'Ingress', 'IngressClass')
+    || isKind(object, 'extensions', 'Ingress')
+    || (isKind(object, GATEWAY_GROUP, object.kind) && !object.kind.endsWith('List'));
+}
+
+function describeBadName(kind: string, name: unknown): string {
+  if (name === undefined || name === null || name === '') {
+    return `This ${kind} has no metadata.name. Give it one.`;
+  }
+  const found = typeof name === 'object' ? 'a list or a map' : describe(name);
+  return `The metadata.name of this ${kind} is ${found}, which is not a string. Write a name, in quotes.`;
+}
+
 /** In a list of one kind, as the API server sends it, only the list names the kind. */
 function asItemOf(list: any, item: any): unknown {
   const kind = String(list.kind).replace(/List$/, '');
-  return kind && item?.metadata && !item.kind ? { apiVersion: list.apiVersion, kind, ...item } : item;
+  return kind && (item?.metadata ?? item?.spec) && !item.kind ? { apiVersion: list.apiVersion, kind, ...item } : item;
 }
 
 function valueOf(document: Document.Parsed): unknown {

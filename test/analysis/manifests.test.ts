@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { readManifests } from '../../src/analysis/manifests';
+import { Inventory } from '../../src/analysis/routers/inventory';
 import { asList, fileWith, ingressesOf } from '../support/analysis';
 
 const objects = ingressesOf(['a', 'b'].map((name) => ({ host: `${name}.example.com`, path: '/', pathType: 'Prefix', service: name, annotations: {} })));
@@ -41,4 +42,34 @@ test.each([
 
 test('the errors of all documents are listed, and quote nothing', () => {
   expect(() => read('data:\n  key: hunter2: x\n---\na: [\n')).toThrow(/^(?![^]*hunter2)[^]*a\.yaml:2: [^]*a\.yaml:5: /);
+});
+
+const headed = (apiVersion: string, kind: string, rest = '') => `---\napiVersion: ${apiVersion}\nkind: ${kind}\n${rest}\n`;
+
+test.each([
+  ['networking.k8s.io/v1', 'Ingress', '', /a\.yaml:2: This Ingress has no metadata\.name/],
+  ['extensions/v1beta1', 'Ingress', 'metadata: { generateName: a- }', /a\.yaml:2: This Ingress has no metadata\.name/],
+  ['networking.k8s.io/v1', 'IngressClass', 'metadata:\n  name: ""', /a\.yaml:5: This IngressClass has no metadata\.name/],
+  ['networking.k8s.io/v1', 'IngressList', 'items:\n- spec: {}', /a\.yaml:5: This Ingress has no metadata\.name/],
+  ['v1', 'Service', 'metadata:\n  name: 404', /a\.yaml:5: The metadata\.name of this Service is 404, which is not a string/],
+  ['gateway.networking.k8s.io/v1', 'HTTPRoute', 'metadata: web', /a\.yaml:2: This HTTPRoute has no metadata\.name/],
+  ['gateway.networking.k8s.io/v1', 'Gateway', 'metadata:\n  name: [a]', /a\.yaml:5: The metadata\.name of this Gateway is .* not a string/],
+])('a %s %s with no proper name is refused', (apiVersion, kind, rest, message) => {
+  expect(() => read(headed(apiVersion, kind, rest))).toThrow(message);
+});
+
+test('other documents with no name are passed over', () => {
+  const others = [
+    headed('kustomize.config.k8s.io/v1beta1', 'Kustomization', 'resources: [a.yaml]'),
+    headed('batch/v1', 'Job', 'metadata: { generateName: migrate- }'),
+    headed('serving.knative.dev/v1', 'Service'),
+    headed('gateway.networking.k8s.io/v1', 'HTTPRouteList', 'items: null'),
+  ];
+  expect(read(clean + others.join('')).map(({ object }) => object)).toEqual(objects);
+});
+
+test('an empty namespace is none', () => {
+  const [manifest] = read(headed('v1', 'Service', 'metadata: { name: web, namespace: "" }'));
+  const inventory = new Inventory([manifest], 'shop');
+  expect([inventory.namespaceOf(manifest.object), inventory.find('Service', 'shop', 'web')]).toEqual(['shop', manifest]);
 });

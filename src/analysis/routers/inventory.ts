@@ -29,7 +29,7 @@ export class Inventory {
   }
 
   public namespaceOf({ metadata }: KubeObject): string {
-    return metadata.namespace ?? this.defaultNamespace;
+    return metadata.namespace || this.defaultNamespace;
   }
 
   public nameOf(object: KubeObject): string {
