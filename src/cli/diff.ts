@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { exitCodeOf, printJson } from './options';
-import { loadRouters, viaOption, withRoutingOptions } from './routing-options';
+import { acceptOption, loadAccepted, loadRouters, printStale, viaOption, withRoutingOptions } from './routing-options';
 import type { Dialect } from '../analysis/routers/router';
 import type { RoutingOptions } from '../analysis/routing';
 import { printable, STDIN } from '../analysis/text-files';
@@ -21,7 +21,7 @@ export function diffCommand(): Command {
     .argument('<new>', 'the same')
     .addOption(viaOption('--old-via', 'compare only these routers of the old files'))
     .addOption(viaOption('--new-via', 'compare only these routers of the new files')))
-    .option('--accept <file>', 'a file with the ID of a known difference on each line')
+    .addOption(acceptOption())
     .option('--json', 'print JSON')
     .addOption(new Option('--markdown', 'print Markdown, for a pull request').conflicts('json'))
     .action(run);
@@ -30,11 +30,11 @@ export function diffCommand(): Command {
 async function run(oldPath: string, newPath: string, options: Options): Promise<void> {
   const { compareRoutings } = await import('../analysis/diff/compare.js');
   const { areNamesakes, pairUp } = await import('../analysis/diff/pairs.js');
-  const { asMarkdown, asText, readAccepted, reportOf } = await import('../analysis/diff/report.js');
+  const { asMarkdown, asText, reportOf } = await import('../analysis/diff/report.js');
   if (oldPath === STDIN && newPath === STDIN) {
     throw new UserError('Only one side can come from standard input. Save the other in a file.');
   }
-  const accepted = options.accept ? readAccepted(options.accept) : [];
+  const accepted = await loadAccepted(options.accept);
   const old = await loadRouters([oldPath], options, options.oldVia);
   const next = await loadRouters([newPath], options, options.newVia);
   const pairs = pairUp(old.routers, next.routers);
@@ -44,7 +44,7 @@ async function run(oldPath: string, newPath: string, options: Options): Promise<
   for (const [before, after] of pairs.length > 1 ? pairs.filter((pair) => !areNamesakes(pair)) : []) {
     console.error(printable(`The old ${before.dialect} "${before.name}" is compared with the new ${after.dialect} "${after.name}".`));
   }
-  report.stale.forEach((id) => console.error(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
+  printStale(report, options.accept);
   if (options.json) {
     printJson(report);
   } else {

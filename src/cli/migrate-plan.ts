@@ -1,7 +1,7 @@
 import { join, resolve } from 'path';
 import { Command, Option } from 'commander';
 import { EXIT_FINDINGS, exitCodeOf, listIn, outputFolderOption, printFindings, printJson, textIn } from './options';
-import { namespaceOption } from './routing-options';
+import { acceptOption, loadAccepted, namespaceOption, printStale } from './routing-options';
 import type { Finding } from '../analysis/checks/finding';
 import { NAMESPACE, OBJECT_NAME, TextFormat } from '../core/formats';
 import { GatewayApiVersion } from '../gateway/api-versions';
@@ -39,7 +39,7 @@ export function planCommand(): Command {
     .option('--hug', 'write the routes for HAProxy Unified Gateway 1.0')
     .option('--external-dns', 'have external-dns move the traffic (default: if an Ingress has its annotations)')
     .option('--no-external-dns', 'move the traffic by hand')
-    .option('--accept <file>', 'a file with the ID of a known difference on each line')
+    .addOption(acceptOption())
     .option('--json', 'print JSON')
     .action(run);
 }
@@ -47,12 +47,12 @@ export function planCommand(): Command {
 async function run(paths: string[], options: Options): Promise<void> {
   const { findFiles, MANIFEST_FILE } = await import('../analysis/manifests.js');
   const { readRouting } = await import('../analysis/routing.js');
-  const { asText, readAccepted } = await import('../analysis/diff/report.js');
+  const { asText } = await import('../analysis/diff/report.js');
   const { generatedPaths, writeOutput } = await import('../spec/output.js');
   const { planMigration } = await import('../spec/plan/plan.js');
   const { RUNBOOK_FILE, summaryOf } = await import('../spec/plan/runbook.js');
   const { output } = options;
-  const accepted = options.accept ? readAccepted(options.accept) : [];
+  const accepted = await loadAccepted(options.accept);
   const generated = generatedPaths(output, 'migrate plan');
   const inputs = findFiles(paths, (name) => MANIFEST_FILE.test(name)).filter((file) => !generated.has(resolve(file)));
   const plan = planMigration(readRouting(inputs, options), { ...options, className: options.class, accepted });
@@ -60,7 +60,7 @@ async function run(paths: string[], options: Options): Promise<void> {
   const written = writeOutput(output, files, 'migrate plan');
 
   printFindings([...findings, ...apps.flatMap(whyItStays)], console.error);
-  routing.stale.forEach((id) => console.error(`${options.accept} has "${id}", which is no difference any more. Remove it.`));
+  printStale(routing, options.accept);
   if (options.json) {
     printJson({ result, directory: output, ...written, apps, findings, routing });
   } else {

@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { textIn } from './options';
+import type { Report } from '../analysis/diff/report';
 import type { Dialect } from '../analysis/routers/router';
 import type { Routing, RoutingOptions } from '../analysis/routing';
 import { printable } from '../analysis/text-files';
@@ -11,6 +12,20 @@ export function viaOption(flag: string, description: string): Option {
 
 export function namespaceOption(): Option {
   return new Option('-n, --namespace <name>', 'the namespace of objects that name none').argParser(textIn(NAMESPACE));
+}
+
+export function acceptOption(): Option {
+  return new Option('--accept <file>', 'a file with the ID of a known difference on each line');
+}
+
+/** The IDs in the file of `--accept`, if it was given. */
+export async function loadAccepted(file: string | undefined): Promise<string[]> {
+  const { readAccepted } = await import('../analysis/diff/report.js');
+  return file ? readAccepted(file) : [];
+}
+
+export function printStale({ stale }: Report, file: string | undefined): void {
+  stale.forEach((id) => console.error(printable(`${file} has "${id}", which is no difference any more. Remove it.`)));
 }
 
 /** Adds the options of every command that reads routers from files. */
