@@ -88,6 +88,12 @@ export class IngressRouter implements Router {
     this.names = hostLiterals([...this.certificates.keys(), ...this.passthrough.keys()]);
   }
 
+  /** Whether it answers HTTPS for a host that has no certificate. Any host's will do for that. */
+  public get hasDefaultCertificate(): boolean {
+    const { 'ssl-certificate': ownCertificate, 'client-strict-sni': strict } = this.controller.settings;
+    return (this.certificates.size > 0 || Boolean(ownCertificate)) && !isOn(strict);
+  }
+
   public route(request: Request): Outcome {
     const outcome = this.routeConnection(request);
     return this.rejections.length > 0 ? { ...outcome, doubts: [...this.rejections, ...outcome.doubts ?? []] } : outcome;
@@ -110,9 +116,7 @@ export class IngressRouter implements Router {
       request.trace?.(source, `the SNI is passed through by ${this.title(through.winner)}`);
       return rules.denies(request) ? { action: 'deny', source, doubts: through.doubts } : { ...this.forwardTo(through.winner), action: 'passthrough', doubts };
     }
-    const { 'ssl-certificate': ownCertificate, 'client-strict-sni': strict } = this.controller.settings;
-    const hasDefault = (this.certificates.size > 0 || ownCertificate) && !isOn(strict);
-    const certificate = byHostOrWildcard(this.certificates, sni) ?? (hasDefault ? 'default' : undefined);
+    const certificate = byHostOrWildcard(this.certificates, sni) ?? (this.hasDefaultCertificate ? 'default' : undefined);
     return certificate ? { ...this.routeHttp(request), certificate, connection: '' } : CLOSED;
   }
 

@@ -1,6 +1,7 @@
 import { StagedSpec } from './staged-spec';
 import { error, Finding, warning } from '../../analysis/checks/finding';
 import { IngressRouter } from '../../analysis/routers/ingress';
+import { isPassedThrough } from '../../analysis/routers/ingress-paths';
 import { MOST_LISTENERS } from '../../gateway/listeners';
 import { byIngress } from '../import/ingress/entries';
 import { quoted, remarksOn, secretsIn } from '../import/ingress/findings';
@@ -15,9 +16,12 @@ const CARRIED = /^ssl-(?:redirect.*|certificate)$/;
 /**
  * All that the user should know beside the holds and the differences.
  *
+ * @param last the controller at the last stage, if any Ingress is left to it
  * @param warnings those of the constructs
  */
-export function planFindings(survey: Survey, spec: StagedSpec, router: IngressRouter, warnings: Problem[]): Finding[] {
+export function planFindings(
+  survey: Survey, spec: StagedSpec, router: IngressRouter, last: IngressRouter | undefined, warnings: Problem[],
+): Finding[] {
   const { routed, props: { conversions } } = spec;
   const warningsOf = byIngress(warnings, routed, ({ namespace }) => namespace);
   const homeless = conversions.map(({ ingress }) => ingress).filter((ingress) => survey.homeless.has(ingress));
@@ -34,7 +38,23 @@ export function planFindings(survey: Survey, spec: StagedSpec, router: IngressRo
     ...ofRouted,
     ...conversions.flatMap(secretsIn),
     ...routed.length > 0 ? classFindings(spec, router) : [],
+    ...last ? lastCertificateFindings(spec, router, last) : [],
   ]);
+}
+
+/** The controller answers HTTPS for every host for as long as it has a certificate for any. */
+function lastCertificateFindings({ props: { holds } }: StagedSpec, today: IngressRouter, last: IngressRouter): Finding[] {
+  if (!today.hasDefaultCertificate || last.hasDefaultCertificate) {
+    return [];
+  }
+  const decrypted = [...today.paths, ...today.defaultBackends].filter((path) => !isPassedThrough(path));
+  const manifests = new Set(decrypted.map(({ manifest }) => manifest));
+  return [...holds.keys()].filter(({ manifest }) => manifests.has(manifest)).map(({ key, manifest }) => warning(
+    'last-certificate', () => manifest.source,
+    `Ingress ${key} stays on the controller, but loses HTTPS at the last stage: it has no certificate of its own,`,
+    "and the controller's last one leaves with the apps that move.",
+    'To keep HTTPS, set a default "ssl-certificate" in the controller\'s ConfigMap, and plan again with that among the files.',
+  ));
 }
 
 function serviceFindings(ingress: SourceIngress): Finding[] {

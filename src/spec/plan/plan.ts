@@ -65,16 +65,17 @@ export function planMigration(routing: Routing, options: PlanOptions = {}): Plan
     .map((stage) => routingAt(stage, stages.get(stage)!, spec, survey.inventory));
   const find = ({ routers }: Routing, dialect: Dialect, name: string): Router | undefined =>
     routers.find((one) => one.dialect === dialect && one.name === name);
+  const lastController = find(last, 'ingress', router.name) as IngressRouter | undefined;
   const staying = [...spec.props.holds.keys()].filter(({ className }) => className === router.name);
   const report = reportOf(comparePlan({
     today: router,
     first: find(first, 'ingress', router.name),
-    last: find(last, 'ingress', router.name),
+    last: lastController,
     gateway: find(last, 'gateway', `${gateway.namespace}/${gateway.name}`),
   }, spec.moving.map(({ ingress }) => ingress), staying), options.accepted);
 
   const apps = conversions.map((conversion) => plannedApp(conversion, spec.props.holds.get(conversion.ingress)));
-  const findings = planFindings(survey, spec, router, cutover.warnings);
+  const findings = planFindings(survey, spec, router, lastController, cutover.warnings);
   const hasFindings = apps.some(({ reasons }) => reasons.length > 0) || findings.some(({ severity }) => severity === 'error');
   const hasConfigMap = Object.keys(classSettingsOf(router)).length > 0;
   const runbook = runbookOf({ spec, apps, findings, report, first: first.inventory, before: survey.inventory, hasConfigMap });

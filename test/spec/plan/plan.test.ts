@@ -51,6 +51,25 @@ test("HTTPS to a host with no certificate is lost, unless the ConfigMap's defaul
   expect(last.explain('https://open.example.org')).toMatchObject({ certificate: 'haproxy/default', backends: [{ name: 'apps/open:80' }] });
 });
 
+test("an app that stays is warned when the controller's last certificate leaves, and the remedy works", () => {
+  const held = ingress('a', ['a.example.com'], GUARDED);
+  const secured = (name: string, annotations: object) =>
+    ingress(name, [`${name}.example.com`], { ...ISSUED, ...annotations }, tlsFor(`${name}-tls`, `${name}.example.com`));
+  const moving = secured('b', {});
+  const { findings, differences, runbook } = planned([held, moving]);
+  expect(differences).toEqual([expect.stringMatching(/^lost https:\/\/a\.example\.com/)]);
+  expect(findings.filter(({ rule }) => rule === 'last-certificate'))
+    .toMatchObject([{ severity: 'warning', message: expect.stringMatching(/^Ingress apps\/a .* loses HTTPS.*"ssl-certificate"/) }]);
+  expect(runbook).toContain('loses HTTPS');
+
+  const withDefault = [held, moving, controllerConfig({ 'ssl-certificate': 'haproxy/default' })];
+  for (const objects of [withDefault, [held, moving, secured('c', GUARDED)], [held, open]]) {
+    const plan = planned(objects);
+    expect(plan.said).not.toContain('loses HTTPS');
+    expect(plan.differences.filter((difference) => difference.includes('a.example.com'))).toEqual([]);
+  }
+});
+
 test("a restriction in the controller's ConfigMap holds every app", () => {
   const { reasonsOf, runbook } = planned([open, controllerConfig({ 'deny-list': '10.0.0.0/8' })]);
   expect(reasonsOf('open')).toContain('ConfigMap has "deny-list"');
