@@ -1,5 +1,6 @@
 import { Inventory } from './inventory';
-import { Doubt, Source } from './router';
+import { compareTexts, Doubt, Source } from './router';
+import { getOrSet } from '../../core/collections';
 import { GATEWAY_GROUP } from '../../gateway/api-versions';
 import { hostsOverlap } from '../../routes/hosts';
 import { KubeObject, listOf, Manifest } from '../manifests';
@@ -52,24 +53,17 @@ export class GatewayTopology {
   private readonly grants = new Set<string>();
 
   constructor(private readonly inventory: Inventory) {
-    for (const { object } of inventory.all(GATEWAY_GROUP, 'ReferenceGrant')) {
-      listOf(object.spec?.from).filter(({ group }) => group === GATEWAY_GROUP).forEach((from) => listOf(object.spec.to).filter(isCore)
-        .forEach((to) => this.grants.add([from.kind, from.namespace, to.kind, inventory.namespaceOf(object), to.name ?? '*'].join())));
-    }
+    inventory.all(GATEWAY_GROUP, 'ReferenceGrant').forEach(({ object }) => this.addGrant(object));
     for (const manifest of inventory.all(GATEWAY_GROUP, 'Gateway')) {
-      const name = inventory.nameOf(manifest.object);
-      this.gateways.set(name, { name, manifest, listeners: [] });
-      this.addListeners(this.gateways.get(name)!, manifest);
+      const gateway: GatewayListeners = { name: inventory.nameOf(manifest.object), manifest, listeners: [] };
+      this.gateways.set(gateway.name, gateway);
+      this.addListeners(gateway, manifest);
     }
-    for (const set of inventory.all(GATEWAY_GROUP, 'ListenerSet').sort(compareAges)) {
-      const gateway = this.gatewayNamed(this.nameOfRef(set.object.spec?.parentRef ?? {}, set.object));
-      const admitted = this.admits(gateway.manifest, { from: 'None', ...gateway.manifest?.object.spec?.allowedListeners?.namespaces }, set);
-      if (admitted !== false) {
-        this.addListeners(gateway, set, admitted ? [] : [{ source: () => gateway.manifest!.source, reason: UNKNOWN_LABELS }]);
-      }
-    }
+    inventory.all(GATEWAY_GROUP, 'ListenerSet').sort(compareAges).forEach((set) => this.addListenerSet(set));
     for (const route of inventory.all(GATEWAY_GROUP, 'HTTPRoute', 'TLSRoute')) {
-      listOf(route.object.spec?.parentRefs).forEach((ref, index) => this.attach(route, ref, () => route.sourceOf('spec', 'parentRefs', index)));
+      for (const [index, ref] of listOf(route.object.spec?.parentRefs).entries()) {
+        this.attach(route, ref, () => route.sourceOf('spec', 'parentRefs', index));
+      }
     }
   }
 
@@ -85,12 +79,31 @@ export class GatewayTopology {
   }
 
   private gatewayNamed(name: string): GatewayListeners {
-    return this.gateways.get(name) ?? this.gateways.set(name, { name, listeners: [] }).get(name)!;
+    return getOrSet(this.gateways, name, (): GatewayListeners => ({ name, listeners: [] }));
+  }
+
+  private addGrant(grant: KubeObject): void {
+    const namespace = this.inventory.namespaceOf(grant);
+    for (const from of listOf(grant.spec?.from).filter(({ group }) => group === GATEWAY_GROUP)) {
+      for (const to of listOf(grant.spec.to).filter(isCore)) {
+        this.grants.add([from.kind, from.namespace, to.kind, namespace, to.name ?? '*'].join());
+      }
+    }
+  }
+
+  private addListenerSet(set: Manifest): void {
+    const gateway = this.gatewayNamed(this.nameOfRef(set.object.spec?.parentRef ?? {}, set.object));
+    const allowed = { from: 'None', ...gateway.manifest?.object.spec?.allowedListeners?.namespaces };
+    const admitted = this.admits(gateway.manifest, allowed, set);
+    if (admitted !== false) {
+      this.addListeners(gateway, set, admitted ? [] : [{ source: () => gateway.manifest!.source, reason: UNKNOWN_LABELS }]);
+    }
   }
 
   private addListeners(gateway: GatewayListeners, owner: Manifest, doubts: Doubt[] = []): void {
     const { object } = owner;
-    const listeners = listOf(object.spec?.listeners).map(({ name, protocol, port, hostname, tls, allowedRoutes }, index): GatewayListener => {
+    const listeners = listOf(object.spec?.listeners).map((declared, index): GatewayListener => {
+      const { name, protocol, port, hostname, tls, allowedRoutes } = declared;
       const [secret] = listOf(tls?.certificateRefs);
       const certificate = secret && this.nameOfRef(secret, object);
       const isGranted = !secret || this.mayRefer(object, 'Secret', secret.name, certificate.split('/')[0]);
@@ -110,7 +123,8 @@ export class GatewayTopology {
       };
     });
     gateway.listeners.push(...listeners);
-    this.byParent.set(`${object.kind} ${this.inventory.nameOf(object)}`, new Map(listeners.map((listener) => [listener.name, listener])));
+    const byName = new Map(listeners.map((listener) => [listener.name, listener]));
+    this.byParent.set(`${object.kind} ${this.inventory.nameOf(object)}`, byName);
   }
 
   private attach(route: Manifest, ref: any, source: Source): void {
@@ -122,54 +136,98 @@ export class GatewayTopology {
     if (kind === 'Gateway' && !this.gatewayNamed(name).manifest) {
       this.guessListener(name, ref.sectionName ?? 'http', object.kind, source);
     }
-    const byName = this.byParent.get(`${kind} ${name}`);
-    const candidates = ref.sectionName ? [byName?.get(ref.sectionName) ?? []].flat() : [...byName?.values() ?? []];
+    const parent = `${kind} ${name}`;
     const hostnames = listOf(object.spec.hostnames).map((host) => String(host).toLowerCase());
 
     let isAttached = false;
-    for (const listener of candidates.filter((one) => (ref.port ?? one.port) === one.port && takesKind(one, object.kind))) {
+    for (const listener of this.listenersMeant(parent, ref).filter((one) => takesKind(one, object.kind))) {
       const admitted = this.admits(listener.owner, { from: 'Same', ...listener.allowedRoutes?.namespaces }, route);
-      const doubts = admitted === undefined ? [{ source: listener.source, reason: UNKNOWN_LABELS }] : [];
-      const shared = hostnames.length === 0 ? [''] : hostnames.filter((host) => !listener.hostname || hostsOverlap(host, listener.hostname));
-      listener.routes.push(...admitted === false ? [] : shared.map((hostname) => ({ manifest: route, hostname, doubts })));
-      isAttached ||= admitted !== false && shared.length > 0;
+      if (admitted === false) {
+        continue;
+      }
+      const doubts = admitted ? [] : [{ source: listener.source, reason: UNKNOWN_LABELS }];
+      for (const hostname of hostnamesOn(listener, hostnames)) {
+        listener.routes.push({ manifest: route, hostname, doubts });
+        isAttached = true;
+      }
     }
-    this.unattached.push(...isAttached ? [] : [{ source, route, parent: `${kind} ${name}` }]);
+    if (!isAttached) {
+      this.unattached.push({ source, route, parent });
+    }
+  }
+
+  private listenersMeant(parent: string, { sectionName, port }: any): GatewayListener[] {
+    const byName = this.byParent.get(parent) ?? new Map<string, GatewayListener>();
+    const named = sectionName ? [byName.get(sectionName)].filter((one) => one !== undefined) : [...byName.values()];
+    return named.filter((listener) => (port ?? listener.port) === listener.port);
   }
 
   private guessListener(gateway: string, name: string, routeKind: string, source: Source): void {
-    const byName = this.byParent.get(`Gateway ${gateway}`) ?? this.byParent.set(`Gateway ${gateway}`, new Map()).get(`Gateway ${gateway}`)!;
-    if (!byName.has(name)) {
-      const protocol = routeKind === 'TLSRoute' ? 'TLS' : /^(?:https|websecure)/.test(name) ? 'HTTPS' : 'HTTP';
-      const hostname = /^\w+(?:\.|-wildcard\.)/.test(name) ? name.replace(/^\w+\./, '').replace(/^\w+-wildcard/, '*') : '';
-      byName.set(name, { name, protocol, hostname, port: protocol === 'HTTP' ? 80 : 443, doubts: [], routes: [], source });
-      this.gatewayNamed(gateway).listeners.push(byName.get(name)!);
+    const byName = getOrSet(this.byParent, `Gateway ${gateway}`, () => new Map<string, GatewayListener>());
+    if (byName.has(name)) {
+      return;
     }
+    const protocol = guessProtocol(name, routeKind);
+    const port = protocol === 'HTTP' ? 80 : 443;
+    const listener: GatewayListener = { name, protocol, hostname: guessHostname(name), port, doubts: [], routes: [], source };
+    byName.set(name, listener);
+    this.gatewayNamed(gateway).listeners.push(listener);
   }
 
   /** `undefined` where the files do not say. */
   private admits(owner: Manifest | undefined, { from, selector }: any, guest: Manifest): boolean | undefined {
     const namespace = this.inventory.namespaceOf(guest.object);
-    if (!owner || from !== 'Selector') {
-      return !owner || from === 'All' || (from === 'Same' && this.inventory.namespaceOf(owner.object) === namespace);
+    if (!owner || from === 'All') {
+      return true;
     }
-    const declared = this.inventory.find('Namespace', '', namespace);
-    const labels = { ...declared?.object.metadata.labels, 'kubernetes.io/metadata.name': namespace };
-    const terms = [
-      ...Object.entries(selector?.matchLabels ?? {}).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
-      ...listOf(selector?.matchExpressions),
-    ];
-    const holds = ({ key, operator, values }: any): boolean =>
-      (/Exist/.test(operator) ? key in labels : listOf(values).includes(labels[key])) !== /Not/.test(operator);
-    const known = terms.filter(({ key }) => declared ?? key in labels);
-    return known.every(holds) && (known.length === terms.length || undefined);
+    if (from === 'Selector') {
+      return selects(selector, namespace, this.inventory.find('Namespace', '', namespace));
+    }
+    return from === 'Same' && this.inventory.namespaceOf(owner.object) === namespace;
   }
+}
+
+/** `undefined` where it depends on the labels of a Namespace that is not in the files. */
+function selects(selector: any, namespace: string, declared: Manifest | undefined): boolean | undefined {
+  const labels = { ...declared?.object.metadata.labels, 'kubernetes.io/metadata.name': namespace };
+  const terms = [
+    ...Object.entries(selector?.matchLabels ?? {}).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+    ...listOf(selector?.matchExpressions),
+  ];
+  const holds = ({ key, operator, values }: any): boolean => {
+    const isFound = /Exist/.test(operator) ? key in labels : listOf(values).includes(labels[key]);
+    return /Not/.test(operator) ? !isFound : isFound;
+  };
+  const known = declared ? terms : terms.filter(({ key }) => key in labels);
+  if (!known.every(holds)) {
+    return false;
+  }
+  return known.length === terms.length ? true : undefined;
+}
+
+/** Those of a route's hostnames that a listener has too. A route with none is for every host. */
+function hostnamesOn({ hostname }: GatewayListener, hostnames: string[]): string[] {
+  return hostnames.length === 0 ? [''] : hostnames.filter((host) => !hostname || hostsOverlap(host, hostname));
+}
+
+function guessProtocol(listenerName: string, routeKind: string): string {
+  if (routeKind === 'TLSRoute') {
+    return 'TLS';
+  }
+  return /^(?:https|websecure)/.test(listenerName) ? 'HTTPS' : 'HTTP';
+}
+
+/** From a name such as `https.example.com` or `https-wildcard.example.com`. */
+function guessHostname(listenerName: string): string {
+  const hasHostname = /^\w+(?:\.|-wildcard\.)/.test(listenerName);
+  return hasHostname ? listenerName.replace(/^\w+\./, '').replace(/^\w+-wildcard/, '*') : '';
 }
 
 /** Oldest first, then by name. What has not been applied yet is the youngest. */
 export function compareAges(a: Manifest, b: Manifest): number {
-  const [first, second] = [a, b].map(({ object: { metadata } }) => `${metadata.creationTimestamp ?? '~'} ${metadata.namespace}/${metadata.name}`);
-  return Number(first > second) - Number(first < second);
+  const keyOf = ({ object: { metadata } }: Manifest): string =>
+    `${metadata.creationTimestamp ?? '~'} ${metadata.namespace}/${metadata.name}`;
+  return compareTexts(keyOf(a), keyOf(b));
 }
 
 /** Whether a reference is to one of Kubernetes' own kinds, such as a Service. */

@@ -10,6 +10,14 @@ import { listOf, Manifest } from '../manifests';
 
 const TIED = 'two routes match equally well, and the older one wins';
 
+/** The listeners that serve on one port. */
+interface Port {
+  readonly isPlain: boolean;
+  /** By hostname. */
+  readonly listeners: Map<string, GatewayListener>;
+  readonly literals: Literals;
+}
+
 /** A Gateway by the specification, or as HAProxy Unified Gateway 1.0 runs it. */
 export class GatewayRouter implements Router {
   public readonly dialect = 'gateway';
@@ -17,7 +25,7 @@ export class GatewayRouter implements Router {
   public readonly doors: Door[];
   public readonly isHug: boolean;
 
-  private readonly byPort: Map<number, { readonly listeners: Map<string, GatewayListener>; readonly literals: Literals }>;
+  private readonly byPort: Map<number, Port>;
   private readonly backends: GatewayBackends;
   private readonly tableOf = memoized((routes: Attached[]) => matchTable(routes, this.isHug));
   private readonly routesOf = memoized((listener: GatewayListener) => {
@@ -32,15 +40,11 @@ export class GatewayRouter implements Router {
     private readonly inventory: Inventory,
     isHug: boolean,
   ) {
-    const controller = inventory.find('GatewayClass', '', gateway.manifest?.object.spec?.gatewayClassName)?.object.spec?.controllerName;
+    const className = gateway.manifest?.object.spec?.gatewayClassName;
+    const controller = inventory.find('GatewayClass', '', className)?.object.spec?.controllerName;
     this.name = gateway.name;
     this.isHug = controller ? controller === HUG_CONTROLLER_NAME : isHug;
-    this.byPort = new Map(groupBy(gateway.listeners.filter(({ protocol }) => protocol !== 'UDP'), ({ port }) => String(port))
-      .map(servingListeners).filter((sharing) => sharing.length > 0)
-      .map((sharing) => [sharing[0].port, {
-        listeners: new Map(sharing.map((listener): [string, GatewayListener] => [listener.hostname, listener]).reverse()),
-        literals: hostLiterals(sharing.map(({ hostname }) => hostname)),
-      }]));
+    this.byPort = portsOf(gateway.listeners);
     this.doors = [...this.byPort.keys()].map((port) => ({ port }));
     this.backends = new GatewayBackends(gateway.manifest, topology, inventory);
   }
@@ -49,7 +53,7 @@ export class GatewayRouter implements Router {
     const port = this.byPort.get(request.port);
     const listenerFor = (part: 'sni' | 'host'): GatewayListener | undefined =>
       port && mostSpecific(port.listeners, request.read(part, port.literals)!)[0];
-    if (!port || request.tls === (port.listeners.values().next().value!.protocol === 'HTTP')) {
+    if (!port || request.tls === port.isPlain) {
       return CLOSED;
     }
     if (!request.tls) {
@@ -61,9 +65,11 @@ export class GatewayRouter implements Router {
     }
     const byHost = listenerFor('host');
     if (byHost && byHost !== listener) {
-      request.trace?.(listener.source, `the SNI belongs to the listener "${listener.name}" and the host does not, which some Gateways answer with 421`);
+      const step = `the SNI belongs to the listener "${listener.name}" and the host does not, which some Gateways answer with 421`;
+      request.trace?.(listener.source, step);
     }
-    return { ...this.routeHttp(byHost?.protocol === 'HTTPS' ? byHost : undefined, request), certificate: listener.certificate, connection: '' };
+    const outcome = this.routeHttp(byHost?.protocol === 'HTTPS' ? byHost : undefined, request);
+    return { ...outcome, certificate: listener.certificate, connection: '' };
   }
 
   private routeTls(listener: GatewayListener, request: Request): Outcome {
@@ -77,47 +83,69 @@ export class GatewayRouter implements Router {
     const source = (): string => manifest.source;
     const isTied = rivals.some((rival) => haveUnknownAges(manifest, rival.manifest));
     const doubts = [...listener.doubts, ...attached.doubts, ...isTied ? [{ source, reason: TIED }] : []];
-    request.trace?.(source, `the SNI is ${listener.terminates ? 'decrypted' : 'passed through'} by TLSRoute ${this.inventory.nameOf(manifest.object)}`);
+    const handling = listener.terminates ? 'decrypted' : 'passed through';
+    request.trace?.(source, `the SNI is ${handling} by TLSRoute ${this.inventory.nameOf(manifest.object)}`);
     const rules = listOf(manifest.object.spec.rules).map((rule) => ({ manifest, rule }));
     const { backends, servers, settings } = this.backends.outcomeOf(rules, false, doubts);
-    const handling = listener.terminates ? { action: 'forward' as const, certificate: listener.certificate } : { action: 'passthrough' as const };
-    return { ...backends ? { ...handling, backends, servers, settings } : CLOSED, doubts, source };
+    if (!backends) {
+      return { ...CLOSED, doubts, source };
+    }
+    const common = { backends, servers, settings, doubts, source };
+    return listener.terminates
+      ? { action: 'forward', certificate: listener.certificate, ...common }
+      : { action: 'passthrough', ...common };
   }
 
   private routeHttp(listener: GatewayListener | undefined, request: Request): Outcome {
     const doubts = [...listener?.doubts ?? []];
-    if (listener) {
-      request.trace?.(listener.source, `the listener "${listener.name}" takes the host`);
-      const { byHost, literals } = this.routesOf(listener);
-      const tables = mostSpecific(byHost, request.read('host', literals)!).map(this.tableOf);
-      // By the specification, a path that a host has no rule for falls to the routes for a wider one.
-      for (const table of this.isHug ? tables.slice(0, 1) : tables) {
-        doubts.push(...table.doubts);
-        for (const group of candidatesFor(table, request.read('path', table.literals)!, this.isHug)) {
-          const fits = ({ conditions }: RuleMatch): boolean =>
-            conditions.every(({ part, literals: value }) => request.read(part, value) === value.exact![0]);
-          const match = group.find((candidate) => fits(candidate) && (doubts.push(...candidate.doubts), candidate.doubts.length === 0));
-          if (match) {
-            const rival = group.find((other) => isTiedByAge(match, other) && fits(other));
-            doubts.push(...rival && !this.isHug ? [{ source: rival.source, reason: TIED }] : []);
-            return this.outcomeOf(match, this.isHug ? group : [match], request, doubts);
-          }
+    const outcome = listener && this.routeByRules(listener, request, doubts);
+    return outcome ?? { action: 'not-found', status: 404, doubts, source: listener?.source };
+  }
+
+  private routeByRules(listener: GatewayListener, request: Request, doubts: Doubt[]): Outcome | undefined {
+    request.trace?.(listener.source, `the listener "${listener.name}" takes the host`);
+    const { byHost, literals } = this.routesOf(listener);
+    const tables = mostSpecific(byHost, request.read('host', literals)!).map(this.tableOf);
+    // By the specification, a path that a host has no rule for falls to the routes for a wider one.
+    for (const table of this.isHug ? tables.slice(0, 1) : tables) {
+      doubts.push(...table.doubts);
+      for (const group of candidatesFor(table, request.read('path', table.literals)!, this.isHug)) {
+        const match = firstSureMatch(group, request, doubts);
+        if (!match) {
+          continue;
         }
+        const rival = group.find((other) => isTiedByAge(match, other) && fits(other, request));
+        if (rival && !this.isHug) {
+          doubts.push({ source: rival.source, reason: TIED });
+        }
+        return this.outcomeOf(match, this.isHug ? group : [match], request, doubts);
       }
     }
-    return { action: 'not-found', status: 404, doubts, source: listener?.source };
+    return undefined;
   }
 
   /** @param pool the rules whose backends share the request */
   private outcomeOf(match: RuleMatch, pool: RuleMatch[], request: Request, doubts: Doubt[]): Outcome {
     const { attached, source, type, path } = match;
-    request.trace?.(source, `HTTPRoute ${this.inventory.nameOf(attached.manifest.object)} has ${type} "${path || '/'}" for ${attached.hostname || 'every host'}`);
+    const route = this.inventory.nameOf(attached.manifest.object);
+    request.trace?.(source, `HTTPRoute ${route} has ${type} "${path || '/'}" for ${attached.hostname || 'every host'}`);
     doubts.push(...attached.doubts);
     const filtered = applyFilters(match, request, this.isHug, doubts);
     const rules = pool.map((one) => ({ manifest: one.attached.manifest, rule: one.rule }));
     const backends = filtered.action ? {} : this.backends.outcomeOf(rules, !this.isHug, doubts);
     return { action: 'forward', ...filtered, ...backends, doubts, source };
   }
+}
+
+function portsOf(listeners: GatewayListener[]): Map<number, Port> {
+  const overTcp = listeners.filter(({ protocol }) => protocol !== 'UDP');
+  const groups = groupBy(overTcp, ({ port }) => String(port)).map(servingListeners).filter((sharing) => sharing.length > 0);
+  return new Map(groups.map((sharing) => {
+    // Of two listeners with one hostname, the first serves.
+    const byHostname = new Map([...sharing].reverse().map((listener) => [listener.hostname, listener]));
+    const literals = hostLiterals(sharing.map(({ hostname }) => hostname));
+    return [sharing[0].port, { isPlain: sharing[0].protocol === 'HTTP', listeners: byHostname, literals }];
+  }));
 }
 
 /** Of the listeners on one port, the first decides whether it has plain HTTP, TLS or neither. */
@@ -128,10 +156,29 @@ function servingListeners(sharing: GatewayListener[]): GatewayListener[] {
 
 /** The values for a host, for each wildcard over it, and for every host. */
 function mostSpecific<V>(values: Map<string, V>, host: string): V[] {
-  return [...patternsCovering(withoutPort(host).toLowerCase()), ''].flatMap((pattern) => (values.has(pattern) ? [values.get(pattern)!] : []));
+  const patterns = [...patternsCovering(withoutPort(host).toLowerCase()), ''];
+  return patterns.filter((pattern) => values.has(pattern)).map((pattern) => values.get(pattern)!);
 }
 
-export function isTiedByAge(a: RuleMatch, b: RuleMatch): boolean {
+/** One that may fit, but has a regular expression, is passed over and leaves its doubts. */
+function firstSureMatch(candidates: RuleMatch[], request: Request, doubts: Doubt[]): RuleMatch | undefined {
+  for (const candidate of candidates) {
+    if (!fits(candidate, request)) {
+      continue;
+    }
+    if (candidate.doubts.length === 0) {
+      return candidate;
+    }
+    doubts.push(...candidate.doubts);
+  }
+  return undefined;
+}
+
+function fits({ conditions }: RuleMatch, request: Request): boolean {
+  return conditions.every(({ part, literals }) => request.read(part, literals) === literals.exact![0]);
+}
+
+function isTiedByAge(a: RuleMatch, b: RuleMatch): boolean {
   return compareRanks(a, b) === 0 && haveUnknownAges(a.attached.manifest, b.attached.manifest);
 }
 

@@ -1,7 +1,11 @@
 import { IngressRules, Settings } from './ingress-settings';
 import { Inventory } from './inventory';
 import { Source } from './router';
-import { listOf, Manifest } from '../manifests';
+import { getOrSet } from '../../core/collections';
+import { listOf } from '../manifests';
+
+/** How the ConfigMap is found where no controller in the files names it. */
+const USUAL_CONFIG_MAP = /kubernetes-ingress$|^haproxy-ingress$/;
 
 /** What a class's controller is told, as far as the files have it. */
 export interface ControllerConfig {
@@ -15,14 +19,16 @@ export interface ControllerConfig {
 }
 
 export function findController(className: string, inventory: Inventory): ControllerConfig {
-  const controllers = inventory.all('apps', 'Deployment', 'DaemonSet')
-    .flatMap((manifest) => listOf(manifest.object.spec?.template?.spec?.containers).map(({ args }) => ({ manifest, flags: flagsIn(args) })))
+  const controllers = inventory.containers()
+    .map(({ manifest, container }) => ({ manifest, flags: flagsIn(container.args) }))
     .filter(({ flags }) => flags.configmap);
-  const controller = controllers.find(({ flags }) => flags['ingress.class'] === className) ?? controllers.find(({ flags }) => !flags['ingress.class']);
+  const controller = controllers.find(({ flags }) => flags['ingress.class'] === className)
+    ?? controllers.find(({ flags }) => !flags['ingress.class']);
   const flags = controller?.flags ?? {};
   const [namespace, name] = flags.configmap?.split('/') ?? [];
-  const byName = (): Manifest | undefined => inventory.all('', 'ConfigMap').find(({ object }) => /kubernetes-ingress$|^haproxy-ingress$/.test(object.metadata.name));
-  const configMap = name ? inventory.find('ConfigMap', namespace, name) : byName();
+  const configMap = name
+    ? inventory.find('ConfigMap', namespace, name)
+    : inventory.all('', 'ConfigMap').find(({ object }) => USUAL_CONFIG_MAP.test(object.metadata.name));
   const data = Object.fromEntries(Object.entries(configMap?.object.data ?? {}).map(([key, value]) => [key, String(value)]));
   return {
     data,
@@ -48,8 +54,9 @@ export class RuleOrder {
   private readonly before = new Map<string, Set<string>>();
 
   constructor(everyones: IngressRules[]) {
-    for (const [key, earlier] of everyones.flatMap((rules) => [...sequence(rules, 'redirect'), ...sequence(rules, 'path-rewrite')])) {
-      this.before.set(key, (this.before.get(key) ?? new Set<string>()).add(earlier));
+    const pairs = everyones.flatMap((rules) => [...sequence(rules, 'redirect'), ...sequence(rules, 'path-rewrite')]);
+    for (const [key, earlier] of pairs) {
+      getOrSet(this.before, key, () => new Set<string>()).add(earlier);
     }
   }
 

@@ -1,8 +1,10 @@
-import { backendSettings, encryptionOf, IngressRules, isOn, Settings } from './ingress-settings';
-import { Inventory } from './inventory';
-import { Doubt, Literals, Source } from './router';
+import { backendSettings, encryptionOf, IngressRules, isOn, Settings, unmodelledBackendDoubts } from './ingress-settings';
+import { compareTexts, Doubt, Literals, Source } from './router';
 import { groupBy } from '../../core/collections';
-import { listOf, Manifest } from '../manifests';
+import { Manifest } from '../manifests';
+
+const UNLIKE_SETTINGS = 'Ingresses share this backend but not its settings, and the controller takes those of either';
+const UNLIKE_RULES = 'two Ingresses have this path and backend with different settings, and the controller takes either';
 
 /** One path of one Ingress, or a default backend. */
 export interface IngressPath {
@@ -27,21 +29,10 @@ export interface Claim {
   readonly doubts: Doubt[];
 }
 
-export interface PathTable {
+interface PathTable {
   readonly exact: Map<string, Claim>;
   readonly prefixes: Map<string, Claim>;
   readonly literals: Literals;
-}
-
-/**
- * A Service that is not in the files is taken to have the port.
- *
- * @param owner the Ingress's name, if it has asked for a backend of its own
- */
-export function sectionOf(namespace: string, name: string, port: unknown, inventory: Inventory, owner?: string): string | undefined {
-  const service = inventory.find('Service', namespace, name);
-  const found = service ? listOf(service.object.spec?.ports).find((one) => [one.name, String(one.port)].includes(String(port))) : { port };
-  return found && [namespace, owner, 'svc', name, found.name || found.port].filter(Boolean).join('_');
 }
 
 export function isPassedThrough({ settings }: IngressPath): boolean {
@@ -52,24 +43,29 @@ export function isPassedThrough({ settings }: IngressPath): boolean {
 export function sharedBackendDoubts(sharing: IngressPath[]): Doubt[] {
   const backendOf = (path: IngressPath): string => {
     const { settings, source } = path;
-    const custom = new IngressRules({ 'backend-config-snippet': settings['backend-config-snippet'], 'cr-backend': settings['cr-backend'] }, false, source);
-    return [isPassedThrough(path), encryptionOf(settings), ...Object.values(backendSettings(settings)), custom.doubts.length].join();
+    // A route-acl is a rule of the frontend.
+    const unmodelled = unmodelledBackendDoubts({ ...settings, 'route-acl': undefined }, source);
+    return [isPassedThrough(path), encryptionOf(settings), ...Object.values(backendSettings(settings)), unmodelled.length].join();
   };
   const [, other] = sharing.length > 1 ? groupBy(sharing, backendOf) : [];
-  return other ? [{ source: other[0].source, reason: 'Ingresses share this backend but not its settings, and the controller takes those of either' }] : [];
+  return other ? [{ source: other[0].source, reason: UNLIKE_SETTINGS }] : [];
 }
 
 /** The controller sorts the lines of its maps, and the first line for a key wins. A line has the backend, then a hash of each rule. */
 export function claimsBy(keyOf: (path: IngressPath) => string | undefined, paths: IngressPath[]): Map<string, Claim> {
   const lineOf = ({ section, rules }: IngressPath): string => section + (rules.keys.length > 0 ? '.' : '');
+  const rulesOf = ({ rules }: IngressPath): string => rules.keys.join('\n');
   const claims = new Map<string, Claim>();
-  for (const path of [...paths].sort((a, b) => Number(lineOf(a) > lineOf(b)) - Number(lineOf(a) < lineOf(b)))) {
+  for (const path of [...paths].sort((a, b) => compareTexts(lineOf(a), lineOf(b)))) {
     const key = keyOf(path);
-    const first = key === undefined ? undefined : claims.get(key);
-    if (key !== undefined && !first) {
+    if (key === undefined) {
+      continue;
+    }
+    const first = claims.get(key);
+    if (!first) {
       claims.set(key, { winner: path, doubts: [] });
-    } else if (first && lineOf(first.winner) === lineOf(path) && first.winner.rules.keys.join('\n') !== path.rules.keys.join('\n')) {
-      first.doubts.push({ source: path.source, reason: 'two Ingresses have this path and backend with different settings, and the controller takes either' });
+    } else if (lineOf(first.winner) === lineOf(path) && rulesOf(first.winner) !== rulesOf(path)) {
+      first.doubts.push({ source: path.source, reason: UNLIKE_RULES });
     }
   }
   return claims;
@@ -77,12 +73,16 @@ export function claimsBy(keyOf: (path: IngressPath) => string | undefined, paths
 
 export function pathTable(paths: IngressPath[]): PathTable {
   const stemOf = ({ path }: IngressPath): string => path.replace(/\/$/, '');
+  const prefixOf = (path: IngressPath): string => {
+    const stem = stemOf(path);
+    return !stem || path.pathType === 'Prefix' ? `${stem}/` : stem;
+  };
   const others = paths.filter(({ pathType }) => pathType !== 'Exact');
   // An Exact path is tried before a prefix that is the whole path.
   const exact = new Map([
     ...claimsBy((path) => stemOf(path) || undefined, others),
     ...claimsBy(({ path }) => path, paths.filter(({ pathType }) => pathType === 'Exact')),
   ]);
-  const prefixes = claimsBy((path) => (!stemOf(path) || path.pathType === 'Prefix' ? `${stemOf(path)}/` : stemOf(path)), others);
+  const prefixes = claimsBy(prefixOf, others);
   return { exact, prefixes, literals: { exact: [...exact.keys()], prefixes: [...prefixes.keys()] } };
 }

@@ -10,9 +10,12 @@ export type Settings = Record<string, string | undefined>;
 
 /** Settings that can change what happens to a request, and that the model does not follow. */
 const NOT_MODELLED = [
-  'backend-config-snippet', 'frontend-config-snippet', 'route-acl', 'rate-limit-requests', 'cors-enable', 'src-ip-header', 'cr-backend',
-  'cr-frontend-http', 'cr-frontend-https', 'client-ca',
+  'backend-config-snippet', 'frontend-config-snippet', 'route-acl', 'rate-limit-requests', 'cors-enable', 'src-ip-header',
+  'cr-backend', 'cr-frontend-http', 'cr-frontend-https', 'client-ca',
 ];
+/** Those of them that a Service can have. */
+const NOT_MODELLED_OF_BACKEND = ['backend-config-snippet', 'route-acl', 'cr-backend'];
+const LONGEST_HARMLESS_SNIPPET = 999;
 const HARMLESS_SNIPPET = /^(?:\s*(?:option (?:idle-close-on-response|httplog|forwardfor)|timeout \S+ \S+|#.*)?\s*(?:\n|$))*$/;
 
 /** Each line of these is a rule of its own. */
@@ -73,6 +76,22 @@ export function withAuthNamespace(settings: Settings, namespace: string): Settin
   return secret && !secret.includes('/') ? { ...settings, 'auth-secret': `${namespace}/${secret}` } : settings;
 }
 
+export function unmodelledBackendDoubts(settings: Settings, source: Source): Doubt[] {
+  return unmodelledDoubts(NOT_MODELLED_OF_BACKEND, settings, source);
+}
+
+function unmodelledDoubts(names: string[], settings: Settings, source: Source): Doubt[] {
+  const hasEffect = (name: string): boolean => {
+    const value = settings[name];
+    if (!value || value === 'false') {
+      return false;
+    }
+    const isHarmless = name.endsWith('snippet') && value.length <= LONGEST_HARMLESS_SNIPPET && HARMLESS_SNIPPET.test(value);
+    return !isHarmless;
+  };
+  return names.filter(hasEffect).map((name) => ({ source, reason: `the setting "${name}" is not modelled` }));
+}
+
 /** The rules that one Ingress's settings, or the ConfigMap's, put before a backend. They run in the controller's order. */
 export class IngressRules {
   public readonly doubts: Doubt[];
@@ -83,15 +102,13 @@ export class IngressRules {
   private readonly deny?: AddressList;
 
   constructor(private readonly settings: Settings, private readonly hasTls: boolean, private readonly source: Source) {
-    const isModelled = (name: string): boolean =>
-      !settings[name] || settings[name] === 'false' || (name.endsWith('snippet') && settings[name].length < 1000 && HARMLESS_SNIPPET.test(settings[name]));
-    this.doubts = NOT_MODELLED.filter((name) => !isModelled(name)).map((name) => ({ source, reason: `the setting "${name}" is not modelled` }));
+    this.doubts = unmodelledDoubts(NOT_MODELLED, settings, source);
     const lists = Object.entries(LISTS).map(([name, older]) => ({ name, value: settings[name] || settings[older] }));
     [this.allow, this.deny] = lists.map(({ name, value }) => (value ? this.readList(name, value) : undefined));
     this.keys = [
       ...lists.filter(({ value }) => value).map(({ name, value }) => `${name} ${value}`),
       ...this.login ? [`auth ${settings['auth-secret']}`] : [],
-      ...this.redirectsToTls ? [`redirect to TLS ${settings['ssl-redirect-port'] ?? 8443} ${settings['ssl-redirect-code'] ?? 302}`] : [],
+      ...this.redirectsToTls ? [`redirect to TLS ${this.tlsPort} ${settings['ssl-redirect-code'] ?? 302}`] : [],
       ...settings['request-redirect'] ? [`redirect ${settings['request-redirect']} ${settings['request-redirect-code'] ?? 302}`] : [],
       ...CHANGES.flatMap((name) => this.linesOf(name).map((line) => `${name} ${line}`)),
     ];
@@ -105,7 +122,9 @@ export class IngressRules {
         settings[name] = settings[older] = undefined;
       }
     }
-    CHANGES.forEach((name) => settings[name] = this.linesOf(name).filter((line) => !keys.has(`${name} ${line}`)).join('\n'));
+    for (const name of CHANGES) {
+      settings[name] = this.linesOf(name).filter((line) => !keys.has(`${name} ${line}`)).join('\n');
+    }
     return new IngressRules(settings, this.hasTls, this.source);
   }
 
@@ -121,28 +140,36 @@ export class IngressRules {
 
   public redirect(request: Request): Outcome | undefined {
     const { settings, source } = this;
-    const to = (origin: string, code = '302'): Outcome =>
-      ({ action: 'redirect', status: Number(code), location: origin + request.read('path') + request.search(), source });
+    const to = (start: string, code = '302'): Outcome =>
+      ({ action: 'redirect', status: Number(code), location: start + request.read('path') + request.search(), source });
     if (!request.tls && this.redirectsToTls) {
-      return to(`https://${withoutPort(request.read('host')!)}:${settings['ssl-redirect-port'] ?? 8443}`, settings['ssl-redirect-code']);
+      const host = withoutPort(request.read('host')!);
+      return to(`https://${host}:${this.tlsPort}`, settings['ssl-redirect-code']);
     }
     const target = settings['request-redirect'];
-    return target ? to(/^https?:\/\//.test(target) ? target : `http://${target}`, settings['request-redirect-code']) : undefined;
+    if (!target) {
+      return undefined;
+    }
+    const origin = /^https?:\/\//.test(target) ? target : `http://${target}`;
+    return to(origin, settings['request-redirect-code']);
   }
 
   /** @param earlier what other rules have changed already */
   public changes(request: Request, doubts: Doubt[], earlier: Partial<Outcome> = {}): Pick<Outcome, 'forwardedPath' | 'headers'> {
     let path = earlier.forwardedPath ?? request.read('path')!;
     for (const words of this.linesOf('path-rewrite').map((line) => line.split(/\s+/))) {
-      const rewritten = replacePath(request, path, words.length > 1 ? words[0] : '(.*)', words.at(-1)!);
-      doubts.push(...rewritten === undefined ? [{ source: this.source, reason: `"path-rewrite" has the regular expression ${words[0]}` }] : []);
+      const pattern = words.length > 1 ? words[0] : '(.*)';
+      const rewritten = replacePath(request, path, pattern, words.at(-1)!);
+      if (rewritten === undefined) {
+        doubts.push({ source: this.source, reason: `"path-rewrite" has the regular expression ${words[0]}` });
+      }
       path = rewritten ?? path;
     }
     const headers = [
       ...earlier.headers ?? [],
       ...this.linesOf('set-host').flatMap((host) => headerChange('request', 'set', 'host', host)),
-      ...(['request', 'response'] as const).flatMap((side) => this.linesOf(`${side}-set-header`)
-        .flatMap((line) => headerChange(side, 'set', line.split(' ', 1)[0], literalText(line.replace(/^\S+ */, '').replace(/^"(.*)"$/, '$1'))))),
+      ...this.headersSetOn('request'),
+      ...this.headersSetOn('response'),
     ];
     const lastForEachName = new Map(headers.map((header) => [header.split(':', 1)[0], header]));
     return { forwardedPath: path, headers: [...lastForEachName.values()] };
@@ -152,6 +179,19 @@ export class IngressRules {
     return this.settings['ssl-redirect'] ? isOn(this.settings['ssl-redirect']) : this.hasTls;
   }
 
+  private get tlsPort(): string {
+    return this.settings['ssl-redirect-port'] ?? '8443';
+  }
+
+  /** A line has the header's name, then its value, which may be in quotes. */
+  private headersSetOn(side: 'request' | 'response'): string[] {
+    return this.linesOf(`${side}-set-header`).flatMap((line) => {
+      const [name] = line.split(' ', 1);
+      const value = line.replace(/^\S+ */, '').replace(/^"(.*)"$/, '$1');
+      return headerChange(side, 'set', name, literalText(value));
+    });
+  }
+
   private linesOf(name: string): string[] {
     return this.settings[name]?.split('\n').map((line) => line.trim()).filter(Boolean) ?? [];
   }
@@ -159,10 +199,12 @@ export class IngressRules {
   private readList(name: string, value: string): AddressList | undefined {
     const entries = value.split(',').map((entry) => entry.trim());
     const list = entries.every((entry) => isIP(entry.split('/')[0])) ? addressList(entries) : undefined;
-    const reason = value.startsWith('patterns/')
-      ? `the addresses of "${name}" are not in the files`
-      : `"${name}" has an entry that is no address, so the controller may drop the whole list`;
-    this.doubts.push(...list ? [] : [{ source: this.source, reason }]);
+    if (!list) {
+      const reason = value.startsWith('patterns/')
+        ? `the addresses of "${name}" are not in the files`
+        : `"${name}" has an entry that is no address, so the controller may drop the whole list`;
+      this.doubts.push({ source: this.source, reason });
+    }
     return list;
   }
 }

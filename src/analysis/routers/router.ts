@@ -139,6 +139,11 @@ export function hostLiterals(hosts: Iterable<string>): Literals {
   };
 }
 
+/** By code unit, and so the same in every locale. */
+export function compareTexts(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
 /** Computes a value for each key once. */
 export function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
   const values = new Map<K, V>();
