@@ -198,9 +198,7 @@ describe('an edit of manifests', () => {
     ['changed', 'the namespace of auth-secret', [password('«staff|public»/users')]],
     ['same', "an auth-secret that names the Ingress's namespace", [password('«|default/»users')]],
     ['not-proven', 'a setting that only one user of a backend has', [
-      annotated({ 'server-proto': '«|h2»' }, { ...ingress('haproxy'), spec: { ingressClassName: 'haproxy', rules: [
-        { http: { paths: [{ backend: { service: { name: 'web', port: { number: 80 } } } }] } },
-      ] } }),
+      annotated({ 'server-proto': '«|h2»' }),
       ingress('haproxy', 'b.example.com'),
     ]],
 
