@@ -7,7 +7,7 @@ import { SPEC_SCHEMA } from './schema';
 import { suggest } from './suggestions';
 import { locate, ValueReader } from './values';
 import { CLUSTER_CONTEXT } from '../core/cluster-state';
-import { groupBy } from '../core/collections';
+import { getOrSet, groupBy } from '../core/collections';
 import { WARNING_CONTEXT, WarningListener } from '../core/findings';
 import { kube } from '../core/plus';
 import * as library from '../index';
@@ -26,9 +26,11 @@ export class SpecApp {
   private readonly charts = new Map<string, Chart>();
   private readonly built = new Map<Entry, Built>();
   private readonly byKind: Entry[][];
+  private readonly byId = new Map<string, Entry[]>();
 
   constructor(private readonly spec: Spec, outdir: string, private readonly problems: Problems) {
     this.byKind = groupBy([...spec.entries.values()], ({ kind }) => kind ?? '');
+    spec.entries.forEach((entry) => getOrSet(this.byId, entry.id, (): Entry[] => []).push(entry));
     this.app = new QuickApp({ outdir });
     const onWarning: WarningListener = (path, message) => this.warn(path, message);
     this.app.node.setContext(WARNING_CONTEXT, onWarning);
@@ -93,9 +95,9 @@ export class SpecApp {
 
   /** A reference is `<chart>/<id>`, or an id: that of the same chart, or else the only one there is. */
   private find(reference: string, chart: string, kinds: string[], reject: (remedy: string) => undefined): Entry | undefined {
-    const { entries, charts, isWhole } = this.spec;
+    const { entries, isWhole } = this.spec;
     const near = entries.get(reference) ?? entries.get(`${chart}/${reference}`);
-    const found = near ? [near] : [...charts.keys()].flatMap((name) => entries.get(`${name}/${reference}`) ?? []);
+    const found = near ? [near] : this.byId.get(reference) ?? [];
     if (found.length > 1) {
       return reject(`Several charts have that id. Use ${found.map(({ path }) => `"${path}"`).join(' or ')}.`);
     }

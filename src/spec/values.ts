@@ -47,8 +47,8 @@ export class ValueReader {
   /** The known keys of an object, not yet read. */
   public fields(tree: Tree, { properties = {}, required = [] }: Schema, path: string): Map<string, Tree> | undefined {
     const all = this.map(tree, path);
-    if (!all) {
-      return undefined;
+    if (!all || (required.every((key) => all.has(key)) && [...all.keys()].every((key) => Object.hasOwn(properties, key)))) {
+      return all;
     }
     const known = new Map<string, Tree>();
     const mistyped = new Set<string | undefined>();
@@ -142,5 +142,7 @@ function childPath(path: string, key: string): string {
 }
 
 function objectOf(fields: Map<string, Tree> | undefined, read: (field: Tree, key: string) => unknown): object | undefined {
-  return fields && Object.fromEntries([...fields].map(([key, field]) => [key, read(field, key)]));
+  const entries: [string, unknown][] = [];
+  fields?.forEach((field, key) => entries.push([key, read(field, key)]));
+  return fields && Object.fromEntries(entries);
 }

@@ -110,8 +110,12 @@ function objectsOf({ listeners, routes }: RandomGateway, index: number, port: nu
 }
 
 function askModel(objects: any[], parts: RandomRequest): Answer {
-  const manifests = [GRANT, ...objects].map((object) =>
-    ({ object, source: object.metadata.name, sourceOf: (...field: unknown[]) => [object.metadata.name, ...field].join('.') }));
+  const manifests = [GRANT, ...objects].map((object) => ({
+    object,
+    source: object.metadata.name,
+    sourceOf: (...field: unknown[]) => [object.metadata.name, ...field].join('.'),
+    isLiteralBlock: () => false,
+  }));
   const [router] = routingOf(new Inventory(manifests, HOME)).routers;
   const { status = 200, location, backends, forwardedPath, headers, source } = router.route(asRequest(requestFor(`http://host:${router.doors[0].port}`, parts)));
   return {

@@ -103,7 +103,8 @@ export function httpRoutesOf(rules: any[], parentRef: object = { name: 'platform
     spec: {
       parentRefs: [parentRef],
       hostnames: hostname && [hostname],
-      rules: rules.filter(({ host }) => host === hostname).map(({ host: _, service, ...match }) => ({ matches: [match], backendRefs: [backendOf(service)] })),
+      rules: rules.filter(({ host }) => host === hostname)
+        .map(({ host: _, service, ...match }) => ({ matches: [match], backendRefs: [backendOf(service)] })),
     },
   }));
 }

@@ -9,7 +9,8 @@ import { Part } from '../../src/analysis/routers/router';
 import { readRouting, Routing, routingOfFiles } from '../../src/analysis/routing';
 import { asSpec } from '../../src/spec/import/imported';
 import { routingAfterApplying } from '../../src/spec/import/ingress/applied';
-import { importIngresses, IngressImportOptions } from '../../src/spec/import/ingress/import-ingresses';
+import { importIngresses } from '../../src/spec/import/ingress/import-ingresses';
+import { IngressImportOptions } from '../../src/spec/import/ingress/survey';
 import { synthImported } from '../../src/spec/import/trial';
 import { planMigration, PlanOptions } from '../../src/spec/plan/plan';
 
