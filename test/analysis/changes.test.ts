@@ -100,6 +100,9 @@ describe('an edit of a haproxy.cfg', () => {
     ['rerouted', 'no-ssl', served('default-server ssl ca-file ca.pem; server a 192.0.2.1:443 «|no-ssl»')],
     ['rerouted', 'ssl-server-verify', lines('global; «|ssl-server-verify none»') + served('server a 192.0.2.1:443 ssl ca-file ca.pem')],
     ['changed', 'send-proxy', served('server a 192.0.2.1:80 «send-proxy|»')],
+    ['changed', "the PROXY protocol's version", served('server a 192.0.2.1:80 send-proxy«|-v2»')],
+    ['changed', "the servers' protocol", served('server a 192.0.2.1:80 «proto h2|»')],
+    ['changed', 'the certificate shown to the servers', served('server a 192.0.2.1:443 ssl ca-file ca.pem «crt own.pem|»')],
     ['changed', "the servers' CA", served('server a 192.0.2.1:443 ssl ca-file «own|any».pem')],
 
     ['rerouted', 'a backend in a file of its own', {

@@ -45,13 +45,20 @@ export function serverSettings(servers: Server[]): Record<string, string> {
   return {
     'send-proxy': ofAll((server) => describeFlag(sendsProxyProtocol(server))),
     'ca-file': ofAll(({ options }) => (isVerified(options) ? basename(optionIn(options, 'ca-file') ?? NOT_SET) : undefined)),
+    'crt': ofAll(({ options }) => basename(optionIn(options, 'crt') ?? NOT_SET)),
+    'proto': ofAll(({ options }) => optionIn(options, 'proto') ?? optionIn(options, 'alpn')),
+    'PROXY version': ofAll((server) => (sendsProxyProtocol(server) ? proxyOptionOf(server) : undefined)),
     'verifyhost': ofAll(({ options }) => optionIn(options, 'verifyhost')),
     'redir': ofAll(({ options }) => optionIn(options, 'redir')),
   };
 }
 
-export function sendsProxyProtocol({ options }: Server): boolean {
-  return options.filter((word) => /^(?:no-)?send-proxy/.test(word)).at(-1)?.startsWith('send-proxy') ?? false;
+export function sendsProxyProtocol(server: Server): boolean {
+  return proxyOptionOf(server)?.startsWith('send-proxy') ?? false;
+}
+
+function proxyOptionOf({ options }: Server): string | undefined {
+  return options.filter((word) => /^(?:no-)?send-proxy/.test(word)).at(-1);
 }
 
 export function encrypts({ options }: Pick<Server, 'options'>): boolean {

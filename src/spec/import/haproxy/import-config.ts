@@ -20,7 +20,7 @@ import { trySynth } from '../trial';
 /** Each try synthesizes and compares the whole config. */
 const MOST_TRIES = 4;
 
-interface ImportedConfig extends Imported {
+export interface ImportedConfig extends Imported {
   /** What has become of each line that says something, by its number. */
   readonly fates: ReadonlyMap<number, Fate>;
   /** The config to compare the result with. It has no secrets, which a diff's example requests would show. */
