@@ -5,7 +5,7 @@ import * as library from '../src';
 import { cli } from './support/cli';
 import { PROJECT, temporaryDirectory, writeFiles } from './support/files';
 import { anchorsIn, Block, blocksIn, relativeLinksIn } from './support/markdown';
-import { filesIn, runSynth } from './support/spec';
+import { filesIn, runSynth } from './support/specs';
 import { captureWarnings } from './support/synth';
 import { compileApps } from './support/typescript';
 

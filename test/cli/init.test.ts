@@ -5,7 +5,7 @@ import { join } from 'path';
 import { writeNewFiles } from '../../src/init/new-files';
 import { cli } from '../support/cli';
 import { temporaryDirectory, writeFiles } from '../support/files';
-import { filesIn } from '../support/spec';
+import { filesIn } from '../support/specs';
 
 test("writes a project that routes its request, with its own copy of the package, beside the user's files", async () => {
   const own = { '.gitignore': 'mine\n', 'README.md': 'mine\n' };

@@ -4,7 +4,7 @@ import { asList } from '../support/analysis';
 import { cli } from '../support/cli';
 import { temporaryDirectory, writeFiles } from '../support/files';
 import { CASES, controllerConfig, ingress } from '../support/ingresses';
-import { filesIn } from '../support/spec';
+import { filesIn } from '../support/specs';
 
 jest.setTimeout(60_000);
 

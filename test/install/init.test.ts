@@ -4,7 +4,7 @@ import { built, shell } from './support';
 import { LANGUAGES } from '../../src/init/languages';
 import { cli } from '../support/cli';
 import { PROJECT, temporaryDirectory } from '../support/files';
-import { filesIn } from '../support/spec';
+import { filesIn } from '../support/specs';
 
 // At a new path, because npx keeps what it has installed from one.
 const tarball = join(temporaryDirectory(), 'cdk8s-haproxy.tgz');

@@ -2,7 +2,7 @@ import { cpSync, existsSync, statSync } from 'fs';
 import { join } from 'path';
 import { built, CDK8S_SYNTH, copyOfExample, shell } from './support';
 import { PROJECT, temporaryDirectory, writeFiles } from '../support/files';
-import { filesIn } from '../support/spec';
+import { filesIn } from '../support/specs';
 
 const distOf = (folder: string) => filesIn(join(folder, 'dist'));
 const EXPECTED = distOf(join(PROJECT, 'examples/gateway'));

@@ -3,7 +3,7 @@ import { exec } from 'child_process';
 import { cpSync, readdirSync } from 'fs';
 import { delimiter, join } from 'path';
 import { PROJECT, temporaryDirectory } from '../support/files';
-import { filesIn } from '../support/spec';
+import { filesIn } from '../support/specs';
 
 /** A user's environment: what npm and projen add to this one would lead back to the checkout. */
 const USER_ENV = {

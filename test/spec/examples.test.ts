@@ -3,7 +3,7 @@ import { join } from 'path';
 import { Duration } from 'cdk8s';
 import { cli } from '../support/cli';
 import { PROJECT, temporaryDirectory } from '../support/files';
-import { filesIn, runSynth, schemaErrors } from '../support/spec';
+import { filesIn, runSynth, schemaErrors } from '../support/specs';
 
 const mockRoutes: { id: string; kind: string; props: object }[] = [];
 jest.mock('cdk8s-haproxy', () => ({

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { cli } from '../support/cli';
 import { PROJECT, temporaryDirectory, writeFiles } from '../support/files';
 import { describeWithHaproxy } from '../support/haproxy';
-import { filesIn, filesOf, RECORD, runSynth, specOf } from '../support/spec';
+import { filesIn, filesOf, RECORD, runSynth, specOf } from '../support/specs';
 
 const CLASS = specOf('{ id: Class, kind: HaproxyIngressClass }');
 const route = (name: string, via = 'Class', backend = 'service: web') =>

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { isAlias, parseAllDocuments, visit } from 'yaml';
 import { cli } from '../support/cli';
 import { temporaryDirectory } from '../support/files';
-import { problemsOf, runSynth, specOf } from '../support/spec';
+import { problemsOf, runSynth, specOf } from '../support/specs';
 
 const CLASS = '{ id: Class, kind: HaproxyIngressClass }';
 const route = (via: string) => `{ id: R, kind: AppRoute, props: { via: ${via}, name: r, hosts: [r.example.com], rules: [{ backends: [{ service: r, port: 80 }] }] } }`;

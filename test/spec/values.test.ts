@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { AppRoute, HaproxyDeployment, HaproxyIngressClass, HaproxySeries } from '../../src';
 import { PROJECT } from '../support/files';
-import { filesOf, problemsOf, schemaErrors, specOf } from '../support/spec';
+import { filesOf, problemsOf, schemaErrors, specOf } from '../support/specs';
 import { parseYaml, synth } from '../support/synth';
 
 const CONFIG = join(PROJECT, 'examples/hello/haproxy.cfg');

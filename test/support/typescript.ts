@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'child_process';
 import { mkdirSync, symlinkSync } from 'fs';
 import { join } from 'path';
 import { PROJECT, temporaryDirectory, writeFiles } from './files';
-import { filesIn } from './spec';
+import { filesIn } from './specs';
 
 /** Compiles cdk8s apps strictly, as a user's project would. It gives the folder that has `<name>.js` for each. */
 export function compileApps(apps: Record<string, string>, extraFlags: string[]): string {

@@ -3,7 +3,7 @@ import { join } from 'path';
 import { synthImported } from '../../../src/spec/import/trial';
 import { asTypeScript } from '../../../src/spec/import/typescript';
 import { CASES, imported } from '../../support/ingresses';
-import { schemaErrors } from '../../support/spec';
+import { schemaErrors } from '../../support/specs';
 import { runApps } from '../../support/typescript';
 
 // The outcomes in the cases' headers are model-labelled. Those on a Gateway are in ../plan/cases.test.ts.

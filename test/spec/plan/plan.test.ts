@@ -1,7 +1,7 @@
 import { spawnSync } from 'child_process';
 import * as fc from 'fast-check';
 import { anyCluster, controllerConfig, ingress, planned, service } from '../../support/ingresses';
-import { filesOf } from '../../support/spec';
+import { filesOf } from '../../support/specs';
 import { parseYaml } from '../../support/synth';
 
 const GUARDED = { 'haproxy.org/allow-list': '10.0.0.0/8' };
