@@ -79,21 +79,23 @@ function joinOverlapping(groups: Rule[][], rule: Rule): Rule[][] {
 
 function renderRule(rule: Rule): HttpRouteRule[] {
   const { redirect, rewrite } = rule;
-  const [request, backendRequest] = [rule.requestTimeoutMillis, rule.backendTimeoutMillis].map(duration);
-  const [requestHeaderModifier, responseHeaderModifier] = [rule.requestHeaders, rule.responseHeaders].map(headerModifier);
-  const action = {
-    filters: nonEmpty([
-      requestHeaderModifier && { type: 'RequestHeaderModifier', requestHeaderModifier },
-      responseHeaderModifier && { type: 'ResponseHeaderModifier', responseHeaderModifier },
-      rewrite && { type: 'URLRewrite', urlRewrite: urlChange(rewrite) },
-      redirect && { type: 'RequestRedirect', requestRedirect: renderRedirect(redirect) },
-    ].filter((filter) => filter !== undefined)),
-    backendRefs: nonEmpty(rule.backends.map(backendRef)),
-    timeouts: (request ?? backendRequest) ? { request, backendRequest } : undefined,
-  };
-  const matches = concat((rule.spelledAs ?? [rule.match]).map(renderMatches));
+  const request = duration(rule.requestTimeoutMillis);
+  const backendRequest = duration(rule.backendTimeoutMillis);
+  const requestHeaderModifier = headerModifier(rule.requestHeaders);
+  const responseHeaderModifier = headerModifier(rule.responseHeaders);
+  const filters = nonEmpty([
+    requestHeaderModifier && { type: 'RequestHeaderModifier', requestHeaderModifier },
+    responseHeaderModifier && { type: 'ResponseHeaderModifier', responseHeaderModifier },
+    rewrite && { type: 'URLRewrite', urlRewrite: urlChange(rewrite) },
+    redirect && { type: 'RequestRedirect', requestRedirect: renderRedirect(redirect) },
+  ].filter((filter) => filter !== undefined));
+  const backendRefs = nonEmpty(rule.backends.map(backendRef));
+  const timeouts = (request ?? backendRequest) ? { request, backendRequest } : undefined;
+  const ruleFor = (matches: object[]): HttpRouteRule => ({ matches, filters, backendRefs, timeouts });
+
+  const all = concat((rule.spelledAs ?? [rule.match]).map(renderMatches));
   // A rule that replaces a prefix may have only one match.
-  return (rewrite ?? redirect)?.replacePrefix ? matches.map((match) => ({ matches: [match], ...action })) : [{ matches, ...action }];
+  return (rewrite ?? redirect)?.replacePrefix ? all.map((match) => ruleFor([match])) : [ruleFor(all)];
 }
 
 function renderMatches({ pathType, path, methods, headers, query }: Match): object[] {

@@ -34,7 +34,7 @@ export function checkGatewaySupport(route: Route, api: GatewayApi, refuse: Refus
 
 function checkListSizes(rule: Rule, refuse: Refuse): void {
   const check = (field: string, list: object): void => {
-    const size = Object.keys(list).length;
+    const size = Array.isArray(list) ? list.length : Object.keys(list).length;
     if (size > LIST_LIMIT) {
       refuse(`${rule.source}.${field}`, `it has ${size} entries, and Gateway API allows ${LIST_LIMIT}`, 'Use fewer.');
     }
@@ -43,7 +43,10 @@ function checkListSizes(rule: Rule, refuse: Refuse): void {
   check('headers', rule.match.headers);
   check('query', rule.match.query);
   for (const key of ['requestHeaders', 'responseHeaders'] as const) {
-    Object.entries(rule[key]).forEach(([change, list]) => check(`${key}.${change}`, list));
+    const { overwrite, add, remove } = rule[key];
+    check(`${key}.overwrite`, overwrite);
+    check(`${key}.add`, add);
+    check(`${key}.remove`, remove);
   }
 }
 

@@ -14,6 +14,9 @@ const OUTSIDE_THE_ROUTE = "It is outside the route's own access.allow, which hol
 
 /** Reads restrictions, on top of those that a rule inherits from its route. */
 export function readAccess(input: Input<RouteAccess | undefined>, inherited: Access = { sources: [] }): Access {
+  if (!input.isSet) {
+    return inherited;
+  }
   const [allow, deny, auth] = [input.get('allow'), input.get('deny'), input.get('basicAuth')];
   const privateOnly = input.get('privateOnly');
   if (inherited.privateOnly && privateOnly.flag() === false) {

@@ -3,7 +3,7 @@ import { Access, Match, Redirect, Rule } from './model';
 import { isPlainPath } from './paths';
 import { readAccess } from './read-access';
 import { readBackends, readHealthCheck } from './read-backends';
-import { HeaderChanges, PathType, RouteRedirect, RouteRule, UrlRewrite } from './rule-props';
+import { HeaderChanges, PathType, RouteRedirect, RouteRule, RouteTimeouts, UrlRewrite } from './rule-props';
 import { repeated, sortedUnique } from '../core/collections';
 import { HOSTNAME, textFormat, URL_PATH } from '../core/formats';
 import { Input } from '../core/input';
@@ -12,6 +12,7 @@ import { BACKEND_NAME, SECTION_LINE } from '../haproxy-cfg/write';
 export const REDIRECT_CODES = [301, 302, 303, 307, 308];
 export const DEFAULT_REDIRECT_CODE = 302;
 
+const PATH_TYPES = Object.values(PathType);
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', 'PATCH'];
 const METHOD = textFormat(new RegExp(`^(?:${METHODS.join('|')})$`, 'i'), 7, `one of ${METHODS.join(', ')}`);
 export const FIELD_NAME = textFormat(/^[\w.-]+$/, 256, 'a name of letters, digits, dashes, underscores and dots');
@@ -37,13 +38,7 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
     );
   }
 
-  const timeouts = input.get('timeouts');
-  const [requestTimeoutMillis, backendTimeoutMillis] = (['request', 'backend'] as const)
-    .map((key) => timeouts.get(key).milliseconds(Duration.millis(1), Duration.hours(24)));
-  if (requestTimeoutMillis && backendTimeoutMillis && backendTimeoutMillis > requestTimeoutMillis) {
-    timeouts.get('backend').reject(`Use no more than the ${requestTimeoutMillis / 1000}s of ${timeouts.path}.request.`);
-  }
-
+  const { requestTimeoutMillis, backendTimeoutMillis } = readTimeouts(input.get('timeouts'));
   return {
     source: input.path,
     match,
@@ -62,8 +57,20 @@ export function readRule(input: Input<RouteRule>, context: RuleContext): Rule {
   };
 }
 
+function readTimeouts(input: Input<RouteTimeouts | undefined>): Pick<Rule, 'requestTimeoutMillis' | 'backendTimeoutMillis'> {
+  if (!input.isSet) {
+    return {};
+  }
+  const [requestTimeoutMillis, backendTimeoutMillis] = (['request', 'backend'] as const)
+    .map((key) => input.get(key).milliseconds(Duration.millis(1), Duration.hours(24)));
+  if (requestTimeoutMillis && backendTimeoutMillis && backendTimeoutMillis > requestTimeoutMillis) {
+    input.get('backend').reject(`Use no more than the ${requestTimeoutMillis / 1000}s of ${input.path}.request.`);
+  }
+  return { requestTimeoutMillis, backendTimeoutMillis };
+}
+
 function readMatch(input: Input<RouteRule>): Match {
-  const declaredType = input.get('pathType').oneOf(Object.values(PathType));
+  const declaredType = input.get('pathType').oneOf(PATH_TYPES);
   const isRaw = declaredType === PathType.RAW_PREFIX;
   const pathType = declaredType === PathType.EXACT ? PathType.EXACT : PathType.PREFIX;
   const path = input.get('path').text(isRaw ? RAW_PATH : URL_PATH) ?? '/';
@@ -74,19 +81,30 @@ function readMatch(input: Input<RouteRule>): Match {
   if (methods.isSet) {
     methods.someItems('List at least one, or remove the setting to match every method.');
   }
-  const headers = Object.entries(input.get('headers').textMap(FIELD_NAME, HEADER_VALUE));
-  checkHeaderNames(input.get('headers'), headers.map(([name]) => name));
+  const headers = readHeaders(input.get('headers'));
 
   return {
     pathType,
     path: pathType === PathType.PREFIX ? withoutFinalSlash(path) : path,
     methods: sortedUnique(methods.texts(METHOD).map((method) => method.toUpperCase())),
-    headers: Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value]).sort()),
+    headers,
     query: input.get('query').textMap(FIELD_NAME, QUERY_VALUE),
   };
 }
 
+function readHeaders(input: Input<Record<string, string> | undefined>): Record<string, string> {
+  if (!input.isSet) {
+    return {};
+  }
+  const headers = Object.entries(input.textMap(FIELD_NAME, HEADER_VALUE));
+  checkHeaderNames(input, headers.map(([name]) => name));
+  return Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value]).sort());
+}
+
 function readUrlRewrite(input: Input<UrlRewrite | undefined>, match: Match): UrlRewrite | undefined {
+  if (!input.isSet) {
+    return undefined;
+  }
   const prefix = input.get('replacePrefix');
   if (input.get('replacePath').isSet) {
     prefix.forbid('replacePath replaces the whole path. Remove one of the two.');
@@ -119,6 +137,9 @@ function readRedirect(input: Input<RouteRedirect | undefined>, match: Match, hos
 }
 
 function readHeaderChanges(input: Input<HeaderChanges | undefined>): Required<HeaderChanges> {
+  if (!input.isSet) {
+    return { overwrite: {}, add: {}, remove: [] };
+  }
   const changes = {
     overwrite: input.get('overwrite').textMap(FIELD_NAME, HEADER_VALUE),
     add: input.get('add').textMap(FIELD_NAME, HEADER_VALUE),

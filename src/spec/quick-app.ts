@@ -41,7 +41,7 @@ function isSimple(value: unknown): boolean {
     return value.every(isSimple);
   }
   if (typeof value === 'object' && value !== null) {
-    return Object.entries(value).every(([key, field]) => key !== '' && isSimple(key) && isSimple(field));
+    return Object.keys(value).every((key) => key !== '' && isSimple(key) && isSimple(value[key as keyof object]));
   }
   return value === null || typeof value === 'boolean' || (Number.isSafeInteger(value) && !Object.is(value, -0));
 }

@@ -32,7 +32,7 @@ export interface Tree extends Place {
 /** A node that the parser has begun to read. It announces no child for a value that is left out, as in `{ a, b: c }`. */
 interface Node {
   readonly line: number;
-  readonly children: Node[];
+  children: Node[];
   result?: unknown;
 }
 
@@ -41,6 +41,8 @@ interface Collection {
   /** It counts an alias as what it stands for, so that a small file cannot be a huge spec. */
   readonly size: number;
 }
+
+const NO_NODES: Node[] = [];
 
 class Refusal extends Error {
   constructor(public readonly line: number, message: string) {
@@ -112,7 +114,8 @@ class TreeBuilder {
       }
       this.addCollection(result, node);
     }
-    node.children.length = 0;
+    // Or the nodes of the whole file would be kept.
+    node.children = NO_NODES;
   }
 
   public documents(): Tree[] {
@@ -135,7 +138,7 @@ class TreeBuilder {
   private addCollection(result: object, node: Node): void {
     const isList = Array.isArray(result);
     const value = isList ? this.items(result, node) : merge(this.fields(result as Record<string, unknown>, node));
-    const parts = isList ? result : [...Object.keys(result), ...Object.values(result)];
+    const parts = isList ? result : Object.keys(result).concat(Object.values(result));
     const size = parts.reduce((sum, part) => sum + this.sizeOf(part), 0);
     this.collections.set(result, { value, size: within(size, node.line) });
   }
