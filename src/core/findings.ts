@@ -14,17 +14,17 @@ const printWarning: WarningListener = (constructPath, message) => console.warn(`
 export class Findings {
   /** Findings that fail synthesis, together with those of every other construct in the app. */
   public static of(construct: Construct): Findings {
-    const findings = new Findings((message) => {
+    const warn = (message: string): void => {
       construct.node.addMetadata(WARNING_METADATA, message);
       (construct.node.tryGetContext(WARNING_CONTEXT) ?? printWarning)(construct.node.path, message);
-    });
-    construct.node.addValidation({ validate: () => [...findings.errors] });
-    return findings;
+    };
+    // Not before it is needed, since cdk8s runs every validation of an app again for each chart.
+    return new Findings(warn, (errors) => construct.node.addValidation({ validate: () => [...errors] }));
   }
 
   public readonly errors = new Set<string>();
 
-  constructor(private readonly onWarning: (message: string) => void) {}
+  constructor(private readonly onWarning: (message: string) => void, private readonly onFirstError?: (errors: Set<string>) => void) {}
 
   public get failed(): boolean {
     return this.errors.size > 0;
@@ -32,6 +32,9 @@ export class Findings {
 
   /** Records what is wrong, and what to do about it. Each is one or more whole sentences. */
   public error(problem: string, remedy?: string): void {
+    if (!this.failed) {
+      this.onFirstError?.(this.errors);
+    }
     this.errors.add(remedy ? `${problem} ${remedy}` : problem);
   }
 
